@@ -1,0 +1,1 @@
+"""Learns from past loans which applicants will default, and explains every answer."""
