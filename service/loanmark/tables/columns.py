@@ -1,0 +1,136 @@
+"""What training settled about each column. It holds for every later file and request."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from loanmark.arrays import Array
+from loanmark.tables.numerals import Mark, parse
+from loanmark.tables.text import Codes, Value
+
+UNSEEN = -1
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Number(Frozen):
+    """`low` and `high` bound the values that count as within reach of training."""
+
+    type: Literal["number"] = "number"
+    name: str
+    typical: float
+    low: float
+    high: float
+    has_blanks: bool
+    mark: Mark | None = None
+    unit: str = ""
+
+    def read(self, text: str) -> float | None:
+        """A number sent as text: plain, or with the unit that the training file had."""
+        numeral = parse(text)
+        if numeral and numeral.unit and numeral.unit == self.unit:
+            return numeral.value(self.mark)
+        if numeral and set(text.strip()) <= set("0123456789+-.eE") and text.strip()[-1] != "-":
+            return numeral.readings.get(".")
+        return None
+
+    def show(self, value: float) -> Value:
+        return None if math.isnan(value) else value
+
+
+class Category(Frozen):
+    """The first `common` categories have a term each. Any others share one."""
+
+    type: Literal["category"] = "category"
+    name: str
+    typical: str
+    categories: list[str]
+    common: int
+    has_blanks: bool
+
+    @property
+    def low(self) -> float:
+        return 0
+
+    @property
+    def high(self) -> float:
+        return len(self.categories) - 1
+
+    @property
+    def levels(self) -> list[str]:
+        return self.categories[: self.common] + ["(rare)"] * (self.common < len(self.categories))
+
+    def show(self, value: float) -> Value:
+        return self.categories[int(value)] if value >= 0 else None
+
+
+Feature = Annotated[Number | Category, Field(discriminator="type")]
+
+
+class Columns(Frozen):
+    """`missing` lists the codes that mean unknown; `unscored` the table's other columns."""
+
+    features: list[Feature]
+    missing: list[str] = []
+    unscored: list[str] = []
+    ids: list[str] = []
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @cached_property
+    def example(self) -> dict[str, Value]:
+        return {feature.name: feature.typical for feature in self.features}
+
+    @cached_property
+    def codes(self) -> dict[str, Codes]:
+        blanks = dict.fromkeys(["", *self.missing], np.nan)
+        return {
+            f.name: Codes({name: at for at, name in enumerate(f.categories)} | blanks, UNSEEN)
+            for f in self.features
+            if isinstance(f, Category)
+        }
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        return numbers_among(self.missing)
+
+    @cached_property
+    def _plan(self) -> tuple[list[str], Array]:
+        """The number columns, and each column's place among numbers followed by categories."""
+        numbers = [name for name in self.names if name not in self.codes]
+        places = {name: at for at, name in enumerate([*numbers, *self.codes])}
+        return numbers, np.array([places[name] for name in self.names])
+
+    def encode(self, rows: Sequence[Mapping[str, Any]]) -> Array:
+        """Typed values from validated JSON rows."""
+        numbers, places = self._plan
+        cells = [row[name] for name in numbers for row in rows]
+        cells += [codes[row[name]] for name, codes in self.codes.items() for row in rows]
+        values = np.fromiter(cells, float, len(cells)).reshape(len(places), len(rows))
+        if self.missing_numbers:
+            amounts = values[: len(numbers)]
+            amounts[np.isin(amounts, self.missing_numbers)] = np.nan
+        return values.take(places, axis=0)
+
+    @cached_property
+    def _bounds(self) -> tuple[Array, Array, Array]:
+        low, high, blanks = zip(*((f.low, f.high, f.has_blanks) for f in self.features))
+        return np.array([low], float).T, np.array([high], float).T, ~np.array([blanks]).T
+
+    def flags(self, values: Array) -> Array:
+        """True for each value of a kind that training never saw."""
+        low, high, never_blank = self._bounds
+        return (values < low) | (values > high) | (np.isnan(values) & never_blank)
+
+
+def numbers_among(codes: Sequence[str]) -> list[float]:
+    numerals = filter(None, map(parse, codes))
+    return [value for numeral in numerals if (value := numeral.value(".")) is not None]
