@@ -1,0 +1,1 @@
+"""A frozen version: rows in; predictions, reasons and decisions out."""

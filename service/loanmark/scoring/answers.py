@@ -1,0 +1,126 @@
+"""Scores as the objects that the routes return and the records keep."""
+
+import math
+from itertools import repeat
+from typing import Literal, NotRequired
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from loanmark.arrays import Array, blocks
+from loanmark.scoring.policy import DECISIONS, points
+from loanmark.scoring.version import Scores, Version
+from loanmark.tables.columns import Category, Number
+from loanmark.tables.text import Value
+
+DEFAULT_REASONS = 4
+
+
+class Reason(TypedDict):
+    """`effect` is the log odds that this value adds over the average training row.
+
+    Where a refer or decline has no value that adds risk, its reasons are the values furthest from
+    their column's best, and `shortfall` says how far.
+    """
+
+    feature: str
+    value: Value
+    effect: float
+    shortfall: NotRequired[float]
+
+
+class Flag(TypedDict):
+    feature: str
+    code: Literal["unexpected_blank", "unseen_category", "out_of_range"]
+    message: str
+
+
+class Answer(TypedDict):
+    prediction: str
+    probabilities: dict[str, float]
+    decision: Literal["approve", "refer", "decline"] | None
+    score: float | None
+    reasons: list[Reason] | None
+    warnings: list[Flag]
+
+
+def answers(
+    version: Version, values: Array, model: str, threshold: float | None, reasons: int
+) -> list[Answer]:
+    found: list[Answer] = []
+    for rows in blocks(values.shape[1], len(values) + len(version.tie_order)):
+        scores = version.score(values[:, rows], model, threshold, reasons)
+        found += _answers(version, scores, additive=version.models[model].best is not None)
+    return found
+
+
+def _answers(version: Version, scores: Scores, *, additive: bool) -> list[Answer]:
+    classes, rows = version.manifest.labels.classes, len(scores.predicted)
+    decisions, scored = [None] * rows, [None] * rows
+    if scores.decisions is not None:
+        decisions = [DECISIONS[at] for at in scores.decisions.tolist()]  # type: ignore[misc]
+        scored = points(scores.probabilities).tolist()
+    found: list[Answer] = [
+        {
+            "prediction": classes[predicted],
+            "probabilities": shares,
+            "decision": decision,
+            "score": score,
+            "reasons": [] if additive else None,
+            "warnings": [],
+        }
+        for predicted, shares, decision, score in zip(
+            scores.predicted.tolist(),
+            map(dict, map(zip, repeat(classes), scores.probabilities.tolist())),
+            decisions,
+            scored,
+        )
+    ]
+    if scores.reasons is not None:
+        for answer, reasons in zip(found, explain(version, scores)):
+            answer["reasons"] = reasons
+    for row, flags in warnings(version, scores).items():
+        found[row]["warnings"] = flags
+    return found
+
+
+def explain(version: Version, scores: Scores) -> list[list[Reason]]:
+    assert scores.reasons is not None
+    columns, effects, counts, shortfalls = scores.reasons
+    features, names = version.manifest.columns.features, version.manifest.columns.names
+    values = scores.values[columns, np.arange(len(columns))[:, None]]
+    found: list[list[Reason]] = [
+        [
+            {"feature": names[at], "value": features[at].show(value), "effect": effect}
+            for at, value, effect in zip(own[:count], row_values, row_effects)
+        ]
+        for own, row_values, row_effects, count in zip(
+            columns.tolist(), values.tolist(), effects.tolist(), counts.tolist()
+        )
+    ]
+    for row, gaps in shortfalls.items():
+        for reason, gap in zip(found[row], gaps):
+            reason["shortfall"] = gap
+    return found
+
+
+def warnings(version: Version, scores: Scores) -> dict[int, list[Flag]]:
+    features = version.manifest.columns.features
+    return {
+        row: [
+            _flag(features[at], scores.values[at, row]) for at in scores.flags[:, row].nonzero()[0]
+        ]
+        for row in scores.flagged.nonzero()[0].tolist()
+    }
+
+
+def _flag(feature: Number | Category, value: float) -> Flag:
+    name = feature.name
+    if math.isnan(value):
+        message = f"{name} is blank, which it never was in training."
+        return {"feature": name, "code": "unexpected_blank", "message": message}
+    if isinstance(feature, Category):
+        message = f"{name} has a category that training never saw."
+        return {"feature": name, "code": "unseen_category", "message": message}
+    message = f"{name} is far outside the range that training saw."
+    return {"feature": name, "code": "out_of_range", "message": message}

@@ -1,0 +1,180 @@
+"""From a probability of default to approve, refer or decline."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from loanmark.arrays import Array
+from loanmark.errors import LoanmarkError
+from loanmark.evaluation.confusion import ratio
+from loanmark.tables.columns import Frozen, Number
+
+DECISIONS = ("approve", "refer", "decline")
+APPROVE, REFER, DECLINE = range(3)
+# The probability of default as a column, so that its drift is measured like any other's.
+RISK = Number(name="score", typical=0.5, low=0, high=1, has_blanks=False)
+_PER_LOG_ODDS = 20 / math.log(2)
+_AT_EVEN_ODDS = 600 - _PER_LOG_ODDS * math.log(50)
+
+
+class Policy(Frozen):
+    """Approve below one probability, decline from another, and refer what lies between."""
+
+    approve_below: float
+    decline_from: float
+    loss: float | None = None
+    margin: float | None = None
+    refer_share: float | None = None
+
+    def decide(self, risk: Array, flagged: Array) -> Array:
+        bands = (risk >= self.approve_below).astype(np.intp) + (risk >= self.decline_from)
+        bands[flagged] = REFER
+        return bands
+
+    def renewed(self, risk: Array) -> "Policy":
+        """The same intent, for a model with these out-of-fold risks."""
+        if self.loss is None or self.margin is None:
+            return self
+        return from_costs(self.loss, self.margin, self.refer_share or 0, risk)
+
+
+def from_cutoffs(approve_below: float, decline_from: float) -> Policy:
+    if not 0 <= approve_below <= decline_from <= 1:
+        raise LoanmarkError(
+            "--approve-below and --decline-from are probabilities from 0 to 1, "
+            "and the first cannot be above the second."
+        )
+    return Policy(approve_below=approve_below, decline_from=decline_from)
+
+
+def from_costs(loss: float, margin: float, refer_share: float, risk: Array) -> Policy:
+    """A loan breaks even at margin / (margin + loss). The share nearest to that is referred."""
+    if not (0 < loss < math.inf and 0 < margin < math.inf and 0 <= refer_share < 1):
+        raise LoanmarkError("--loss and --margin must be above 0, and --refer-share from 0 to 1.")
+    low = high = cutoff = margin / (margin + loss)
+    if refer_share:
+        start = float(np.clip((risk < cutoff).mean() - refer_share / 2, 0, 1 - refer_share))
+        low, high = np.quantile(risk, [start, min(start + refer_share, 1)]).tolist()
+    return Policy(
+        approve_below=min(low, cutoff),
+        decline_from=max(high, cutoff),
+        loss=loss,
+        margin=margin,
+        refer_share=refer_share,
+    )
+
+
+def points(probabilities: Array) -> Array:
+    """600 at odds of 50 good to 1 bad, and 20 more for each doubling."""
+    logs = np.log(np.maximum(probabilities, 1e-12))
+    return np.rint(100 * (_AT_EVEN_ODDS + _PER_LOG_ODDS * (logs[:, 1] - logs[:, 0]))) / 100
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """Each training row's out-of-fold risk under the default model, and what really happened.
+
+    `groups` has, for each protected column, its group names and each row's place among them.
+    """
+
+    risk: Array
+    defaulted: Array
+    groups: dict[str, tuple[list[str], Array]]
+
+
+class Strategy(TypedDict):
+    """What approving everyone below the cut-off would have done. Profit is per applicant."""
+
+    cutoff: float
+    approved: float
+    default_rate: float | None
+    defaults_caught: float
+    profit: float | None
+
+
+def strategy(backtest: Backtest, policy: Policy | None) -> list[Strategy]:
+    risk, defaulted = backtest.risk, backtest.defaulted
+    usual = np.quantile(risk, [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95]).tolist()
+    cutoffs = {float(f"{cutoff:.3g}") for cutoff in usual} | {1.0}
+    loss, margin = (policy.loss, policy.margin) if policy else (None, None)
+    if policy:
+        cutoffs |= {policy.approve_below, policy.decline_from}
+    if loss and margin:
+        cutoffs.add(margin / (margin + loss))
+    table: list[Strategy] = []
+    for cutoff in sorted(cutoffs):
+        approved, missed = int((risk < cutoff).sum()), int(defaulted[risk < cutoff].sum())
+        earned = (approved - missed) * margin - missed * loss if loss and margin else None
+        table.append({
+            "cutoff": cutoff,
+            "approved": approved / len(risk),
+            "default_rate": ratio(missed, approved),
+            "defaults_caught": 1 - missed / int(defaulted.sum()),
+            "profit": None if earned is None else earned / len(risk),
+        })  # fmt: skip
+    return table
+
+
+class GroupOutcomes(TypedDict):
+    """Without a policy nobody is approved, and the errors are the most probable class's."""
+
+    column: str
+    group: str
+    rows: int
+    defaults: int
+    approval_rate: float | None
+    false_positive_rate: float | None
+    false_negative_rate: float | None
+
+
+def outcomes_by_group(backtest: Backtest, policy: Policy | None) -> list[GroupOutcomes]:
+    risk, bad = backtest.risk, backtest.defaulted
+    passed = risk < policy.approve_below if policy else risk <= 0.5
+    failed = risk >= policy.decline_from if policy else ~passed
+    table: list[GroupOutcomes] = []
+    for column, (names, places) in backtest.groups.items():
+        kinds = (None, bad, passed, failed & ~bad, passed & bad)
+        sums = (np.bincount(places, kind, len(names)).astype(int).tolist() for kind in kinds)
+        for group, rows, defaults, approved, refused, missed in zip(names, *sums):
+            table.append({
+                "column": column,
+                "group": group,
+                "rows": rows,
+                "defaults": defaults,
+                "approval_rate": ratio(approved, rows) if policy else None,
+                "false_positive_rate": ratio(refused, rows - defaults),
+                "false_negative_rate": ratio(missed, defaults),
+            })  # fmt: skip
+    return table
+
+
+class Band(TypedDict):
+    rows: int
+    defaults: int
+    default_rate: float | None
+
+
+class DecisionOutcomes(TypedDict):
+    """`cost` is approved defaults times the loss, plus declined good loans times the margin."""
+
+    approve: Band
+    refer: Band
+    decline: Band
+    cost: float | None
+    profit: float | None
+
+
+def decision_outcomes(policy: Policy, counts: Array) -> DecisionOutcomes:
+    """`counts` is (decisions, classes)."""
+    approve, refer, decline = (
+        Band(rows=bad + good, defaults=bad, default_rate=ratio(bad, bad + good))
+        for bad, good in counts.tolist()
+    )
+    cost = profit = None
+    if policy.loss and policy.margin:
+        lost = float(counts[APPROVE, 0] * policy.loss)
+        cost = lost + float(counts[DECLINE, 1] * policy.margin)
+        profit = float(counts[APPROVE, 1] * policy.margin) - lost
+    return {"approve": approve, "refer": refer, "decline": decline, "cost": cost, "profit": profit}
