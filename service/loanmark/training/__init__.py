@@ -1,0 +1,1 @@
+"""A lender's export in, a version out: guards, the split, and cross-validation."""

@@ -1,0 +1,155 @@
+"""Whether a column holds numbers or categories, and what training then settles about it."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from loanmark.arrays import Array
+from loanmark.errors import listed, quoted
+from loanmark.tables import cells
+from loanmark.tables.bins import rounded
+from loanmark.tables.columns import Category, Number, numbers_among
+from loanmark.tables.numerals import BLANKS, LARGEST, Mark
+from loanmark.tables.reader import Block
+from loanmark.tables.text import fold
+from loanmark.training.options import Findings, Options, flag
+from loanmark.training.target import value_counts
+
+FEW = 20
+MOST_LEVELS = 100
+
+
+class Amounts(NamedTuple):
+    """A number column as read. `doubts` are asked only if the column is to be scored."""
+
+    values: Array
+    mark: Mark | None
+    unit: str
+    doubts: list[str]
+
+
+def sample(column: pl.Series, size: int = 2000) -> pl.Series:
+    filled = column.drop_nulls()
+    return filled.gather_every(max(1, len(filled) // size))
+
+
+def shifted_rows(block: Block, missing: Sequence[str]) -> Array:
+    """Rows with different words in several number columns: their cells are out of place."""
+    blanks, words = BLANKS | set(map(fold, missing)), dict[int, set[str]]()
+    for column in block.frame:
+        tried = cells.Numbers(sample(column), blanks)
+        if len(tried.holding(tried.text)) < 0.05 * len(tried.column):
+            numbers = cells.Numbers(column, blanks)
+            for row in numbers.holding(numbers.text).tolist():
+                words.setdefault(row, set()).add(column[row])
+    return np.array(sorted(row for row, found in words.items() if len(found) > 2), int)
+
+
+def read_numbers(
+    block: Block, names: Sequence[str], options: Options, findings: Findings
+) -> dict[str, Amounts]:
+    """Those of `names` that hold numbers."""
+    blanks = BLANKS | set(map(fold, options.missing))
+    columns = {
+        name: numbers
+        for name in names
+        if (numbers := _as_numbers(block.frame[name], blanks, findings)) is not None
+    }
+    found = {}
+    for name, proven in cells.settle_marks(columns).items():
+        column, mark = columns[name], options.decimal or proven
+        values, unclear = column.read(mark, block.semicolons)
+        values = np.where(np.isin(values, numbers_among(options.missing)), np.nan, values)
+        doubts = _doubts(block, name, column, values, unclear)
+        found[name] = Amounts(values, mark, min(column.units, default=""), doubts)
+    return found
+
+
+def _as_numbers(
+    column: pl.Series, blanks: Collection[str], findings: Findings
+) -> cells.Numbers | None:
+    tried = cells.Numbers(sample(column), blanks)
+    if len(tried.text) > FEW and len(tried.holding(tried.text)) > len(tried.column) / 2:
+        return None
+    numbers = cells.Numbers(column, blanks)
+    if not numbers.text:
+        return numbers
+    values = numbers.read(".", semicolons=False)[0]
+    values, words = values[~np.isnan(values)], len(numbers.holding(numbers.text))
+    # 0, 1, 2, "3+" are categories. Words among many different numbers, or rare ones, are faults.
+    if len(np.unique(values)) > FEW or words < min(max(3, 0.02 * len(values)), len(values)):
+        return numbers
+    if len(values) > words:
+        shown = listed([quoted(text) for text in sorted(numbers.text)], 3)
+        findings.notes.append(f"{column.name} is read as categories: {words:,} rows hold {shown}.")
+    return None
+
+
+def _doubts(
+    block: Block, name: str, column: cells.Numbers, values: Array, unclear: Array
+) -> list[str]:
+    def examples(rows: Array) -> str:
+        shown = [
+            f"line {block.lines[row]} has {quoted(block.frame[name][row])}"
+            for row in rows[:3].tolist()
+        ]
+        return ", ".join(shown) + (f", and {len(rows) - 3:,} more" if len(rows) > 3 else "")
+
+    doubts = []
+    if column.text:
+        codes = [text for text in sorted(column.text) if "," not in text]
+        unknown = f" If it means unknown, add {flag('missing', *codes[:FEW])}" if codes else ""
+        doubts.append(
+            f"{name} holds numbers, but {examples(column.holding(column.text))}. Correct the "
+            f"file, or name the column in --categorical or --exclude.{unknown}"
+        )
+    if len(unclear):
+        doubts.append(
+            f"In {name}, {examples(unclear)}, which {cells.UNCLEAR}. "
+            "Give the file's decimal mark: --decimal . or --decimal ,"
+        )
+    if len(huge := np.flatnonzero(np.abs(values) > LARGEST)):
+        doubts.append(f"In {name}, {examples(huge)}, which is too large. Correct the file.")
+    if len(column.units) > 1:
+        doubts.append(f"{name} mixes {listed(sorted(column.units))}. Convert it to one unit.")
+    if column.units == {"%"}:
+        bare = np.flatnonzero(~column.odd & (values > 0) & (values <= 1))
+        if len(bare) > np.sum(~column.odd & (values > 1)) and np.nanmedian(values[column.odd]) > 1:
+            doubts.append(f"{name} is in percent, but {examples(bare)}. Write them all one way.")
+    return doubts
+
+
+def number(name: str, amounts: Amounts, training: Array) -> Number:
+    values = amounts.values[training]
+    known = values[~np.isnan(values)]
+    low, quarter, middle, upper, high = np.quantile(
+        known if len(known) else [0.0], [0, 0.25, 0.5, 0.75, 1], method="nearest"
+    ).tolist()
+    span = high - low
+    return Number(
+        name=name,
+        typical=min(max(rounded(middle, (upper - quarter) or span), low), high),
+        # A column that is never negative in training has little room below zero.
+        low=max(low - span, -span / 20) if low >= 0 else low - span,
+        high=high + span,
+        has_blanks=len(known) < len(values),
+        mark=amounts.mark,
+        unit=amounts.unit,
+    )
+
+
+def category(column: pl.Series, missing: Collection[str]) -> Category:
+    """From a column's training rows."""
+    counts, blanks = value_counts(column), {"", *map(fold, missing)}
+    known = {name: rows for name, rows in counts.items() if fold(name) not in blanks}
+    by_size = sorted(known, key=known.__getitem__, reverse=True) or ["(none)"]
+    common = set(by_size[:MOST_LEVELS])
+    return Category(
+        name=column.name,
+        typical=by_size[0],
+        categories=sorted(known, key=lambda name: name not in common) or by_size,
+        common=len(common),
+        has_blanks=len(known) < len(counts),
+    )
