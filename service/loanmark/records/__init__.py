@@ -1,0 +1,1 @@
+"""Recorded decisions, their outcomes, and whether the model still holds."""
