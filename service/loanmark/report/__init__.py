@@ -1,0 +1,1 @@
+"""What is published about a version: its description, its charts and its validation report."""
