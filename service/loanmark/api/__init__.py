@@ -1,0 +1,1 @@
+"""The HTTP service. Nothing below this package knows about HTTP."""

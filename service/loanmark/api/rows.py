@@ -1,0 +1,82 @@
+"""A body of many rows, JSON or CSV, as typed values. polars loads only once a CSV arrives."""
+
+import io
+from collections.abc import Collection, Iterable, Iterator
+from email.message import Message
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from starlette.requests import Request
+
+from loanmark.api.catalog import Served
+from loanmark.arrays import Array, blocks
+from loanmark.errors import SHOWN, Fault, InputError
+from loanmark.scoring.assessment import Labelled
+from loanmark.tables.labels import UNKNOWN, Labels
+
+if TYPE_CHECKING:
+    from loanmark.scoring.files import Reading
+    from loanmark.tables.reader import Table
+
+CSV_TYPES = ("text/csv", "text/tab-separated-values", "application/csv")
+
+
+def media_type(request: Request) -> str:
+    header: bytes = request.scope["header"].get(b"content-type", b"")
+    return header.partition(b";")[0].strip().lower().decode("latin-1")
+
+
+def classes_of(labels: Labels, rows: list[dict[str, Any]], field: str) -> Array:
+    codes = labels.codes
+    classes = np.array([codes[row[field]] for row in rows], np.intp)
+    if unknown := np.flatnonzero(classes == UNKNOWN)[: SHOWN + 1].tolist():
+        raise InputError(*(Fault(labels.refusal(rows[at][field]), field, at) for at in unknown))
+    return classes
+
+
+class Rows:
+    def __init__(self, request: Request, content: bytes, served: Served, most: int) -> None:
+        self.request, self.content, self.served, self.most = request, content, served, most
+        self.columns = served.version.manifest.columns
+        self._table: Table | None = None
+        kind = media_type(request)
+        # Without -H, curl calls every body a form.
+        undeclared = kind in ("", "application/x-www-form-urlencoded", "text/plain")
+        braces = content[:100].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"[", b"")
+        self.is_csv = kind in CSV_TYPES or (undeclared and not braces)
+
+    @property
+    def notes(self) -> dict[str, list[str]]:
+        """What the reader passed over, for the reply."""
+        return self._table.noted() if self._table else {}
+
+    def table(self, known: Collection[str]) -> "Table":
+        from loanmark.tables.reader import TextTable
+
+        (header := Message())["content-type"] = self.request.headers.get("content-type", "")
+        encoding = header.get_content_charset("utf-8")
+        self._table = TextTable(io.BytesIO(self.content), known, encoding, self.most)
+        return self._table
+
+    def _reading(self) -> "Reading":
+        from loanmark.scoring.files import Reading
+
+        return Reading(self.served.version, self.table(self.columns.names))
+
+    def _encoded(self, rows: list[dict[str, Any]]) -> Iterator[tuple[slice, Array]]:
+        for some in blocks(len(rows), len(self.columns.names), 1 << 15):
+            yield some, self.columns.encode(rows[some])
+
+    def values(self) -> list[Array]:
+        if self.is_csv:
+            return list(self._reading().values())
+        rows = self.served.bodies.applicants.read(self.content)["rows"]
+        return [values for _, values in self._encoded(rows)]
+
+    def labelled(self) -> Iterable[Labelled]:
+        if self.is_csv:
+            return list(self._reading().labelled())
+        labels = self.served.version.manifest.labels
+        rows = self.served.bodies.loans.read(self.content)["rows"]
+        classes = classes_of(labels, rows, labels.target)
+        return [(values, classes[some]) for some, values in self._encoded(rows)]
