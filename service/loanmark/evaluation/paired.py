@@ -30,12 +30,12 @@ def difference(ours: Tally, theirs: Tally, name: str) -> Difference:
     measure, gap, p, evidence = "accuracy", accuracy_gap, accuracy_p, f"{len(actual):,} rows"
     if auc_gap is not None and auc_p is not None:
         measure, gap, p = "AUC", auc_gap, auc_p
-        evidence += f", {positive.sum():,} of them {ours.classes[0]},"
+        evidence += f", {positive.sum():,} of them {ours.classes[0]}"
     size = f"{measure} {gap:+.4f}, " + ("p < 0.001" if p < 0.001 else f"p = {p:.2g}")
     verdict = (
         f"{'Better' if gap > 0 else 'Worse'} than {name} ({size})."
         if p < LEVEL
-        else f"{evidence} cannot tell it from {name} ({size})."
+        else f"No real difference from {name} shows in {evidence} ({size})."
     )
     return {
         "model": name,

@@ -14,7 +14,7 @@ from loanmark.tables.columns import Frozen, Number
 DECISIONS = ("approve", "refer", "decline")
 APPROVE, REFER, DECLINE = range(3)
 # The probability of default as a column, so that its drift is measured like any other's.
-RISK = Number(name="score", typical=0.5, low=0, high=1, has_blanks=False)
+RISK = Number(name="The score", typical=0.5, low=0, high=1, has_blanks=False)
 _PER_LOG_ODDS = 20 / math.log(2)
 _AT_EVEN_ODDS = 600 - _PER_LOG_ODDS * math.log(50)
 

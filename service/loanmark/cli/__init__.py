@@ -1,0 +1,50 @@
+"""The command line: arguments, progress and printing.
+
+Each command imports what it needs when it runs, so that none waits for another's libraries.
+"""
+
+import os
+import signal
+import sys
+
+import typer
+
+from loanmark.cli import records, scoring, serving, training, versions
+from loanmark.cli.terminal import warn
+from loanmark.errors import LoanmarkError
+
+app = typer.Typer(
+    help="Learns from past loans which applicants will default, and explains every answer.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    serving.demo,
+    training.train,
+    serving.serve,
+    scoring.evaluate,
+    scoring.score,
+    versions.models,
+    versions.promote,
+    versions.policy,
+    versions.report,
+):
+    app.command()(command)
+app.add_typer(records.app, name="records")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # Work is spread over threads by `arrays.parallel`; BLAS would start one per core of the host.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # As an exception, so that half-written files are removed on the way out.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(arguments, prog_name="loanmark")
+    except (LoanmarkError, OSError, MemoryError) as error:
+        cause = str(error) or "There is not enough memory."
+        if isinstance(error, OSError) and error.filename:
+            cause = f"{error.filename}: {error.strerror}."
+        warn(f"Error: {cause}")
+        sys.exit(1)
