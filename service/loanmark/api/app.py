@@ -13,6 +13,7 @@ from fastapi.routing import APIRoute
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from loanmark.api import logs
 from loanmark.api.gate import Gate
 from loanmark.api.observer import Observer
 from loanmark.api.replies import EXPECTED, on_error
@@ -20,11 +21,18 @@ from loanmark.api.routes import decisions, models, operations, pages, scoring
 from loanmark.api.service import Service
 from loanmark.settings import Settings
 
+TICK_SECONDS = 0.2
 ROUTERS = (scoring.router, models.router, decisions.router, operations.router, pages.router)
 
 
 def create_app(settings: Settings) -> ASGIApp:
-    service = Service(settings)
+    service, log = Service(settings), logs.Requests()
+
+    async def tick() -> None:
+        while True:
+            await asyncio.sleep(TICK_SECONDS)
+            log.flush()
+            await service.catalog.refresh()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -33,9 +41,10 @@ def create_app(settings: Settings) -> ASGIApp:
         # A batch makes many small objects and no cycles, so collecting often only costs time.
         gc.freeze()
         gc.set_threshold(100_000)
-        watcher = asyncio.create_task(service.catalog.watch())
+        ticking = asyncio.create_task(tick())
         yield
-        watcher.cancel()
+        ticking.cancel()
+        log.flush()
         service.close()
 
     api = FastAPI(
@@ -55,7 +64,7 @@ def create_app(settings: Settings) -> ASGIApp:
             allow_headers=["Authorization", "X-Request-ID"],
             expose_headers=["X-Request-ID", "Retry-After"],
         )
-    return Observer(app, service.metrics, access_log=settings.access_log)
+    return Observer(app, service.metrics, log if settings.access_log else None)
 
 
 class Dispatch:

@@ -11,7 +11,6 @@ from loanmark.errors import LoanmarkError, UnavailableError
 from loanmark.scoring.version import Version
 from loanmark.store import Store
 
-POLL_SECONDS = 0.25
 RETRY_SECONDS = 5
 EARLIER_VERSIONS = 3
 
@@ -39,7 +38,7 @@ class Catalog:
         version = self.store.load(name)
         columns = version.manifest.columns
         for model in version.models:
-            version.score(columns.encode([columns.example]), model)
+            version.score(columns.encode_rows([columns.example]), model)
         return Served(version, Bodies(version.manifest, self._most_rows))
 
     async def refresh(self) -> None:
@@ -59,11 +58,6 @@ class Catalog:
             self.refusal = ""
             self._earlier.clear()
             logs.event("info", "version live", version=self.live.version.name)
-
-    async def watch(self) -> None:
-        while True:
-            await asyncio.sleep(POLL_SECONDS)
-            await self.refresh()
 
     async def get(self, name: str | None = None) -> Served:
         if self.live and name in (None, self.live.version.name):

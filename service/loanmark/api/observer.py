@@ -15,8 +15,8 @@ _USABLE_ID = re.compile(rb"[\w.:-]{1,128}")
 
 
 class Observer:
-    def __init__(self, app: ASGIApp, metrics: Metrics, *, access_log: bool) -> None:
-        self.app, self.metrics, self.access_log = app, metrics, access_log
+    def __init__(self, app: ASGIApp, metrics: Metrics, log: logs.Requests | None) -> None:
+        self.app, self.metrics, self.log = app, metrics, log
         self._prefix, self._serial = secrets.token_hex(6).encode(), count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -45,8 +45,11 @@ class Observer:
         route = getattr(scope.get("route"), "path_format", "other")
         method = scope["method"] if scope["method"] in METHODS else "other"
         self.metrics.request(method, route, status, seconds)
-        if self.access_log and not route.startswith("/health/"):
-            logs.event(
-                "info", "request", request_id=request_id.decode(), method=method, route=route,
-                status=status, microseconds=int(seconds * 1e6),
-            )  # fmt: skip
+        if self.log and not route.startswith("/health/"):
+            self.log.add({
+                "request_id": request_id.decode(),
+                "method": method,
+                "route": route,
+                "status": status,
+                "microseconds": int(seconds * 1e6),
+            })  # fmt: skip

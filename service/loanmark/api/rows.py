@@ -1,18 +1,19 @@
 """A body of many rows, JSON or CSV, as typed values. polars loads only once a CSV arrives."""
 
 import io
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Sequence
 from email.message import Message
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from starlette.requests import Request
 
 from loanmark.api.catalog import Served
-from loanmark.arrays import Array, blocks
+from loanmark.arrays import Array
 from loanmark.errors import SHOWN, Fault, InputError
 from loanmark.scoring.assessment import Labelled
 from loanmark.tables.labels import UNKNOWN, Labels
+from loanmark.tables.text import Value
 
 if TYPE_CHECKING:
     from loanmark.scoring.files import Reading
@@ -26,11 +27,10 @@ def media_type(request: Request) -> str:
     return header.partition(b";")[0].strip().lower().decode("latin-1")
 
 
-def classes_of(labels: Labels, rows: list[dict[str, Any]], field: str) -> Array:
-    codes = labels.codes
-    classes = np.array([codes[row[field]] for row in rows], np.intp)
+def classes_of(labels: Labels, given: Sequence[Value], field: str) -> Array:
+    classes = np.fromiter(map(labels.codes.__getitem__, given), np.intp)
     if unknown := np.flatnonzero(classes == UNKNOWN)[: SHOWN + 1].tolist():
-        raise InputError(*(Fault(labels.refusal(rows[at][field]), field, at) for at in unknown))
+        raise InputError(*(Fault(labels.refusal(given[at]), field, at) for at in unknown))
     return classes
 
 
@@ -63,20 +63,14 @@ class Rows:
 
         return Reading(self.served.version, self.table(self.columns.names))
 
-    def _encoded(self, rows: list[dict[str, Any]]) -> Iterator[tuple[slice, Array]]:
-        for some in blocks(len(rows), len(self.columns.names), 1 << 15):
-            yield some, self.columns.encode(rows[some])
-
     def values(self) -> list[Array]:
         if self.is_csv:
             return list(self._reading().values())
-        rows = self.served.bodies.applicants.read(self.content)["rows"]
-        return [values for _, values in self._encoded(rows)]
+        return [self.columns.encode(self.served.bodies.applicants.columns(self.content))]
 
-    def labelled(self) -> Iterable[Labelled]:
+    def labelled(self) -> list[Labelled]:
         if self.is_csv:
             return list(self._reading().labelled())
         labels = self.served.version.manifest.labels
-        rows = self.served.bodies.loans.read(self.content)["rows"]
-        classes = classes_of(labels, rows, labels.target)
-        return [(values, classes[some]) for some, values in self._encoded(rows)]
+        cells = self.served.bodies.loans.columns(self.content)
+        return [(self.columns.encode(cells), classes_of(labels, cells[labels.target], labels.target))]

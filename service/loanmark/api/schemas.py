@@ -1,10 +1,13 @@
 """Request types, built from a version's columns. They both validate and document."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
+from itertools import chain
 from typing import Annotated, Any, NotRequired
 
+import orjson
 from pydantic import (
     FailFast,
     Field,
@@ -20,12 +23,12 @@ from typing_extensions import TypedDict
 
 from loanmark.errors import SHOWN, Fault, InputError, TooLargeError, suggestion
 from loanmark.scoring.manifest import Manifest
-from loanmark.tables.columns import Category, Number
+from loanmark.tables.columns import Category, Number, by_column
 from loanmark.tables.text import fold, tidy
 
 ID_PATTERN = r"^[^\s\x00-\x1f\x7f]([^\x00-\x1f\x7f]{0,198}[^\s\x00-\x1f\x7f])?$"
 _FINITE = core.float_schema(strict=True, allow_inf_nan=False)
-_TEXT = core.str_schema(strict=True, max_length=10_000)
+_TEXT = core.str_schema(strict=True)
 _WHOLE = core.int_schema(strict=True, gt=-(10**40), lt=10**40)
 
 
@@ -81,13 +84,16 @@ class Body:
     def adapter(self) -> TypeAdapter[Any]:
         return TypeAdapter(self.kind)
 
-    def read(self, content: bytes) -> Any:
+    def _checked(self, content: bytes) -> bytes:
         # Parsing takes many times a body's size when it is all brackets, so count them first.
         most = 2 * self.most_rows * (len(self.fields) + 1) + 100_000
-        if len(content) > 8 * most and sum(map(content.count, (b",", b"[", b"{"))) > most:
+        if len(content) > most and sum(map(content.count, (b",", b"[", b"{"))) > most:
             raise self._too_many()
+        return content.removeprefix(b"\xef\xbb\xbf")
+
+    def read(self, content: bytes) -> Any:
         try:
-            return self.adapter.validator.validate_json(content.removeprefix(b"\xef\xbb\xbf"))
+            return self.adapter.validator.validate_json(self._checked(content))
         except ValidationError as error:
             if error.error_count() > 10_000:
                 raise InputError(Fault("The body has thousands of unknown fields.")) from None
@@ -118,6 +124,34 @@ class Body:
         return Fault(error["msg"], field, row)
 
 
+class Listing(Body):
+    """A body of the form `{"rows": [...]}`."""
+
+    def __init__(self, name: str, row: Any, examples: list[Any], most_rows: int) -> None:
+        rows = Annotated[list[row], Field(min_length=1, max_length=most_rows), FailFast()]
+        kinds = row.__annotations__
+        super().__init__(_object(name, {"rows": rows}, {"rows": examples}), list(kinds), most_rows)
+        self._kinds = {name: kind for name, kind in kinds.items() if name in row.__required_keys__}
+
+    @cached_property
+    def _by_column(self) -> TypeAdapter[Any]:
+        columns = {name: Annotated[list[kind], FailFast()] for name, kind in self._kinds.items()}  # type: ignore[valid-type]
+        return TypeAdapter(_object("Columns", columns))
+
+    def columns(self, content: bytes) -> dict[str, Sequence[Any]]:
+        """The same types check whole columns twice as fast. Rows are for naming a fault."""
+        with suppress(ValueError, KeyError, TypeError):
+            rows = (body := orjson.loads(self._checked(content)))["rows"]
+            if len(body) == 1 and len(rows) > self.most_rows:
+                raise self._too_many()
+            cells = self._by_column.validate_python(by_column(rows, list(self._kinds)))
+            exact = sum(map(len, rows)) == len(rows) * len(cells)
+            if len(body) == 1 and (exact or set(self.fields).issuperset(chain.from_iterable(rows))):
+                return cells
+        body = rows = cells = None
+        return by_column(self.read(content)["rows"], list(self._kinds))
+
+
 class Bodies:
     def __init__(self, manifest: Manifest, most_rows: int) -> None:
         columns, labels = manifest.columns, manifest.labels
@@ -139,12 +173,7 @@ class Bodies:
             blank=False,
         )
 
-        def rows(name: str, row: Any, examples: list[Any]) -> Body:
-            listing = Annotated[list[row], Field(min_length=1, max_length=most_rows), FailFast()]
-            kind = _object(name, {"rows": listing}, {"rows": examples})
-            return Body(kind, list(row.__annotations__), most_rows)
-
-        example = columns.example
+        example, listing = columns.example, partial(Listing, most_rows=most_rows)
         applicant = _object("Applicant", fields, example)
         loan = _object("Loan", fields | {labels.target: label})
         outcome = _object("Outcome", {"id": identifier, "outcome": label})
@@ -156,9 +185,9 @@ class Bodies:
         self.applicant = Body(applicant, list(fields), 1)
         self.application = Body(application, list(fields), 1)
         self.identified = Body(TypedDict("Identified", {"id": identifier}), [], 1)  # type: ignore[operator]
-        self.applicants = rows("Applicants", applicant, [example])
-        self.loans = rows("Loans", loan, [example | {labels.target: c} for c in labels.classes[:2]])
-        self.outcomes = rows(
+        self.applicants = listing("Applicants", applicant, [example])
+        self.loans = listing("Loans", loan, [example | {labels.target: c} for c in labels.classes[:2]])
+        self.outcomes = listing(
             "LoanOutcomes", outcome, [{"id": "loan-1", "outcome": labels.classes[-1]}]
         )
 

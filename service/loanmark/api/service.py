@@ -36,8 +36,8 @@ class Service:
         self.catalog = Catalog(Store(settings.models_dir), settings.max_rows)
         self.metrics, self.intake = Metrics(), Intake(settings)
         self.draining = False
-        self.applicants = Together(self._answer_together)
-        self.commits = Together(self._commit)
+        self.applicants = Together(self._answer_together, turns=1)
+        self.commits = Together(self._commit, turns=10)
         # The database has threads of its own, so that nothing else waits when it hangs.
         self._writer, self.lookups, self.scans = Lane(1, 1), Lane(4, 256), Lane(1, 8)
 
@@ -61,7 +61,7 @@ class Service:
     async def _answer_together(
         self, question: Question, rows: list[dict[str, Any]]
     ) -> list[Answer]:
-        return self.answer(question, question.version.manifest.columns.encode(rows))
+        return self.answer(question, question.version.manifest.columns.encode_rows(rows))
 
     async def _commit(self, _: None, records: list[Record]) -> Sequence[bool]:
         return await self.on_ledger(self._writer, lambda ledger: ledger.add(records))

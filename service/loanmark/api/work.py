@@ -24,11 +24,12 @@ BUSY = "The service is busy with other large requests. Try again shortly."
 class Together(Generic[Item, Result]):
     """Handles as one batch the items that arrive together, or while the last batch is running.
 
-    Nothing waits on a timer, so a lone request is not delayed.
+    A batch closes once `turns` turns of the event loop bring nothing more. No timer runs, so a
+    lone request waits only microseconds.
     """
 
-    def __init__(self, handle: Callable[[Any, list[Item]], Awaitable[Sequence[Result]]]) -> None:
-        self._handle = handle
+    def __init__(self, handle: Callable[[Any, list[Item]], Awaitable[Sequence[Result]]], turns: int) -> None:
+        self._handle, self._turns = handle, turns
         self._waiting: dict[Hashable, list[tuple[Item, asyncio.Future[Result]]]] = {}
         self._task: asyncio.Task[None] | None = None
 
@@ -41,9 +42,18 @@ class Together(Generic[Item, Result]):
             self._task = loop.create_task(self._drain())
         return future
 
+    async def _gather(self, batch: Sequence[object]) -> None:
+        for _ in range(4):
+            size = len(batch)
+            for _ in range(self._turns):
+                await asyncio.sleep(0)
+            if len(batch) == size:
+                return
+
     async def _drain(self) -> None:
         while self._waiting:
             kind = next(iter(self._waiting))
+            await self._gather(self._waiting[kind])
             batch = self._waiting.pop(kind)
             try:
                 results = await self._handle(kind, [item for item, _ in batch])

@@ -70,7 +70,7 @@ def monitor(
     for page in ledger.pages(FIELDS, version.name, since, until):
         times, decided, risks, outcomes, applicants = zip(*page)
         by_month.update(zip((time[:7] for time in times), decided))
-        values = manifest.columns.encode(orjson.loads(f"[{','.join(applicants)}]"))
+        values = manifest.columns.encode_rows(orjson.loads(f"[{','.join(applicants)}]"))
         for (feature, profile), counts, column in zip(watched, live, [np.array(risks), *values]):
             counts += np.bincount(bins.place(feature, profile.edges, column), minlength=len(counts))
         actual = np.array([manifest.labels.codes[outcome or ""] for outcome in outcomes], int)

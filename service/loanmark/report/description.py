@@ -242,7 +242,7 @@ def _regions(version: Version, name: str) -> Regions:
     y = others[0] if others else None
     across = [columns.example | {x["name"]: value} for value in x["values"]]
     grid = [row | {y["name"]: value} for value in y["values"] for row in across] if y else across
-    scores = version.score(columns.encode(grid), name)
+    scores = version.score(columns.encode_rows(grid), name)
     risk = scores.probabilities[:, 0].reshape(-1, len(across)).round(4)
     return {
         "x": x,

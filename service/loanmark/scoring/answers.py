@@ -7,7 +7,7 @@ from typing import Literal, NotRequired
 import numpy as np
 from typing_extensions import TypedDict
 
-from loanmark.arrays import Array, blocks
+from loanmark.arrays import Array
 from loanmark.scoring.policy import DECISIONS, points
 from loanmark.scoring.version import Scores, Version
 from loanmark.tables.columns import Category, Number
@@ -47,14 +47,8 @@ class Answer(TypedDict):
 def answers(
     version: Version, values: Array, model: str, threshold: float | None, reasons: int
 ) -> list[Answer]:
-    found: list[Answer] = []
-    for rows in blocks(values.shape[1], len(values) + len(version.tie_order)):
-        scores = version.score(values[:, rows], model, threshold, reasons)
-        found += _answers(version, scores, additive=version.models[model].best is not None)
-    return found
-
-
-def _answers(version: Version, scores: Scores, *, additive: bool) -> list[Answer]:
+    scores = version.score(values, model, threshold, reasons)
+    additive = version.models[model].best is not None
     classes, rows = version.manifest.labels.classes, len(scores.predicted)
     decisions, scored = [None] * rows, [None] * rows
     if scores.decisions is not None:
@@ -85,19 +79,17 @@ def _answers(version: Version, scores: Scores, *, additive: bool) -> list[Answer
 
 
 def explain(version: Version, scores: Scores) -> list[list[Reason]]:
+    """A blank's value is NaN here, which is null in JSON."""
     assert scores.reasons is not None
     columns, effects, counts, shortfalls = scores.reasons
-    features, names = version.manifest.columns.features, version.manifest.columns.names
+    names, shown = version.manifest.columns.names, version.manifest.columns.shown
     values = scores.values[columns, np.arange(len(columns))[:, None]]
-    found: list[list[Reason]] = [
-        [
-            {"feature": names[at], "value": features[at].show(value), "effect": effect}
-            for at, value, effect in zip(own[:count], row_values, row_effects)
-        ]
-        for own, row_values, row_effects, count in zip(
-            columns.tolist(), values.tolist(), effects.tolist(), counts.tolist()
-        )
+    flat: list[Reason] = [
+        {"feature": names[at], "value": shown[at].get(value, value), "effect": effect}
+        for at, value, effect in zip(*(part.ravel().tolist() for part in (columns, values, effects)))
     ]
+    starts = range(0, len(flat), columns.shape[1])
+    found = [flat[start : start + count] for start, count in zip(starts, counts.tolist())]
     for row, gaps in shortfalls.items():
         for reason, gap in zip(found[row], gaps):
             reason["shortfall"] = gap

@@ -122,8 +122,6 @@ def typed(block: Block, names: Iterable[str], columns: Columns, decimal: Mark | 
         values[at], unclear = column.read(
             decimal or marks.get(name) or feature.mark, block.semicolons
         )
-        if columns.missing_numbers:
-            values[at, np.isin(values[at], columns.missing_numbers)] = np.nan
         faults += faults_at(block, name, column.holding(column.text), "is not a finite number")
         advice = "Write it without separators, or give the decimal mark: --decimal . or --decimal ,"
         faults += faults_at(block, name, unclear, f"{UNCLEAR}. {advice}")
@@ -132,7 +130,7 @@ def typed(block: Block, names: Iterable[str], columns: Columns, decimal: Mark | 
         faults += faults_at(block, name, column.holding(foreign), trained)
     if faults:
         raise InputError(*sorted(faults, key=lambda fault: fault.line or 0))
-    return values
+    return columns.blank_missing(values)
 
 
 def _is_foreign(unit: str, feature: Number) -> bool:

@@ -1,8 +1,10 @@
 """What training settled about each column. It holds for every later file and request."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
+from operator import itemgetter
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -39,9 +41,6 @@ class Number(Frozen):
         if numeral and set(text.strip()) <= set("0123456789+-.eE") and text.strip()[-1] != "-":
             return numeral.readings.get(".")
         return None
-
-    def show(self, value: float) -> Value:
-        return None if math.isnan(value) else value
 
 
 class Category(Frozen):
@@ -99,26 +98,37 @@ class Columns(Frozen):
         }
 
     @cached_property
+    def shown(self) -> list[dict[float, str | None]]:
+        """For each column, the category that a typed value stands for. A number is itself."""
+        return [
+            dict(enumerate([None, *f.categories], UNSEEN)) if isinstance(f, Category) else {}
+            for f in self.features
+        ]
+
+    @cached_property
     def missing_numbers(self) -> list[float]:
         return numbers_among(self.missing)
 
     @cached_property
-    def _plan(self) -> tuple[list[str], Array]:
-        """The number columns, and each column's place among numbers followed by categories."""
-        numbers = [name for name in self.names if name not in self.codes]
-        places = {name: at for at, name in enumerate([*numbers, *self.codes])}
-        return numbers, np.array([places[name] for name in self.names])
+    def _readers(self) -> list[tuple[str, Callable[[Value], float] | None]]:
+        return [(n, self.codes[n].__getitem__ if n in self.codes else None) for n in self.names]
 
-    def encode(self, rows: Sequence[Mapping[str, Any]]) -> Array:
-        """Typed values from validated JSON rows."""
-        numbers, places = self._plan
-        cells = [row[name] for name in numbers for row in rows]
-        cells += [codes[row[name]] for name, codes in self.codes.items() for row in rows]
-        values = np.fromiter(cells, float, len(cells)).reshape(len(places), len(rows))
+    def encode(self, cells: Mapping[str, Sequence[Any]]) -> Array:
+        """Typed values from validated JSON values, column by column."""
+        parts = [map(code, cells[name]) if code else cells[name] for name, code in self._readers]
+        shape = len(parts), len(cells[self.names[0]])
+        values = np.fromiter(chain.from_iterable(parts), float, math.prod(shape)).reshape(shape)
+        return self.blank_missing(values)
+
+    def encode_rows(self, rows: Sequence[Mapping[str, Any]]) -> Array:
+        return self.encode(by_column(rows, self.names))
+
+    def blank_missing(self, values: Array) -> Array:
+        """Makes each number that stands for "unknown" a blank, in place."""
         if self.missing_numbers:
-            amounts = values[: len(numbers)]
-            amounts[np.isin(amounts, self.missing_numbers)] = np.nan
-        return values.take(places, axis=0)
+            is_number = np.array([[name not in self.codes] for name in self.names])
+            values[np.isin(values, self.missing_numbers) & is_number] = np.nan
+        return values
 
     @cached_property
     def _bounds(self) -> tuple[Array, Array, Array]:
@@ -129,6 +139,11 @@ class Columns(Frozen):
         """True for each value of a kind that training never saw."""
         low, high, never_blank = self._bounds
         return (values < low) | (values > high) | (np.isnan(values) & never_blank)
+
+
+def by_column(rows: Sequence[Mapping[str, Any]], names: Sequence[str]) -> dict[str, Sequence[Any]]:
+    # The first name twice, since itemgetter gives no tuple for one name.
+    return dict(zip(names, zip(*map(itemgetter(*names, names[0]), rows))))
 
 
 def numbers_among(codes: Sequence[str]) -> list[float]:

@@ -147,11 +147,9 @@ def _outcomes(rows: Rows) -> dict[str, str | None]:
             lines = ({"line": line} for line in block.lines.tolist())
             found += zip(ids, labelled(block, outcome_name, labels).tolist(), lines)
     else:
-        given = rows.served.bodies.outcomes.read(rows.content)["rows"]
-        classes = classes_of(labels, given, "outcome").tolist()
-        found += (
-            (row["id"], code, {"row": at}) for at, (row, code) in enumerate(zip(given, classes))
-        )
+        given = rows.served.bodies.outcomes.columns(rows.content)
+        classes = classes_of(labels, given["outcome"], "outcome").tolist()
+        found += zip(given["id"], classes, ({"row": at} for at in range(len(classes))))
     outcomes: dict[str, str | None] = {}
     for identifier, code, place in found:
         outcome = labels.classes[code] if code >= 0 else None

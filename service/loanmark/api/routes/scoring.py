@@ -12,6 +12,7 @@ from loanmark.api.openapi import takes
 from loanmark.api.replies import as_json, reply
 from loanmark.api.rows import Rows
 from loanmark.api.service import Question, service_of
+from loanmark.arrays import blocks
 from loanmark.errors import TooLargeError
 from loanmark.scoring.answers import Answer
 from loanmark.scoring.assessment import Assessment, Comparison, Evaluation
@@ -81,8 +82,12 @@ async def predict_batch(request: Request) -> Response:
         parts, most = rows.values(), MOST_PROBABILITIES // len(question.version.tie_order)
         if sum(values.shape[1] for values in parts) > most:
             raise TooLargeError(f"With this many classes a batch may hold {most:,} rows.")
-        # Each part becomes JSON at once, so that its objects never pile up.
-        texts = [as_json(service_of(request).answer(question, values))[1:-1] for values in parts]
+        # A few rows at a time become JSON, so that their objects never pile up.
+        texts = [
+            as_json(service_of(request).answer(question, values[:, some]))[1:-1]
+            for values in parts
+            for some in blocks(values.shape[1], len(values) + len(question.version.tie_order))
+        ]
         head = as_json({"model": question.model, "version": question.version.name, **rows.notes})
         return b'%s,"predictions":[%s]}' % (head[:-1], b",".join(texts))
 
