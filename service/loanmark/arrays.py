@@ -64,15 +64,24 @@ def parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
 
 def stacked(work: Callable[[slice], Array], parts: list[slice]) -> Array:
     """The results of `work` on each slice, one below the other."""
-    return work(parts[0]) if len(parts) == 1 else np.concatenate(list(parallel(work, parts)))
+    if len(parts) > 1:
+        return np.concatenate(list(parallel(work, parts)))
+    return work(np.s_[:])
 
 
-def row_hashes(columns: Iterable[Array]) -> Array:
-    """A 64-bit hash of each row of these columns. Equal numbers, and blanks, hash alike."""
-    hashes: Array = np.zeros(1, np.uint64)
-    for column in columns:
-        bits = np.where(np.isnan(column), np.inf, column + 0.0).view(np.uint64)
-        hashes = hashes ^ bits
+def row_hashes(values: Array, classes: Array) -> Array:
+    """A 64-bit hash of each row of `values`, (columns, rows), with its class.
+
+    Equal numbers hash alike, and so do blanks. Versions store these, so the recipe is fixed.
+    """
+    salts = np.arange(1, len(values) + 2, dtype=np.uint64)[:, None] * np.uint64(0x9E3779B97F4A7C15)
+
+    def part(rows: slice) -> Array:
+        bits = (np.fmin(np.vstack([values[:, rows], classes[rows]]), np.inf) + 0.0).view(np.uint64)
+        bits += salts
         for odd in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-            hashes = (hashes ^ (hashes >> np.uint64(31))) * np.uint64(odd)
-    return hashes
+            bits ^= bits >> np.uint64(31)
+            bits *= np.uint64(odd)
+        return (bits ^ (bits >> np.uint64(31))).sum(axis=0)
+
+    return stacked(part, blocks(len(classes), len(salts)))

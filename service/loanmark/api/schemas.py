@@ -33,10 +33,13 @@ _WHOLE = core.int_schema(strict=True, gt=-(10**40), lt=10**40)
 
 
 def _one_of(choices: list[Any], complaint: str, documented: dict[str, Any], *, blank: bool) -> Any:
-    schema = core.union_schema(
-        choices, mode="left_to_right", custom_error_type="kind", custom_error_message=complaint
+    first, *others = choices  # tried in turn, so the usual one comes first
+    whole = core.union_schema(
+        [first, *[core.none_schema()] * blank, *others],
+        mode="left_to_right",
+        custom_error_type="kind",
+        custom_error_message=complaint,
     )
-    whole = core.nullable_schema(schema) if blank else schema
     return Annotated[Any, GetPydanticSchema(lambda *_: whole), WithJsonSchema(documented)]
 
 

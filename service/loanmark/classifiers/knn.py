@@ -20,6 +20,8 @@ class KNN(Classifier):
     """Each distinct training row is kept once, with its class and the number of its `copies`.
 
     Rows as far away as the kth share the last places equally, so the order of rows never matters.
+    Where the columns add up to the log odds, their total is one more coordinate: without it, many
+    weak columns would drown the direction in which risk rises.
     """
 
     points: Array
@@ -27,15 +29,18 @@ class KNN(Classifier):
     copies: Array
     classes: int
     k: int
+    with_total: bool
 
     scans_training_rows = True
 
     @classmethod
     def fit(cls, problem: Problem) -> Self:
-        hashes = row_hashes([*problem.X.T, problem.y])
+        hashes = row_hashes(problem.X.T, problem.y)
         _, first, copies = np.unique(hashes, return_index=True, return_counts=True)
         k = min(problem.k or int(len(hashes) ** 0.5), len(hashes))
-        return cls(problem.X[first], problem.y[first], copies, problem.classes, k)
+        with_total = problem.intercept is not None
+        points = _totalled(problem.X[first]) if with_total else problem.X[first]
+        return cls(points, problem.y[first], copies, problem.classes, k, with_total)
 
     @classmethod
     def trial(cls, problem: Problem, ks: Sequence[int]) -> Trial:
@@ -55,7 +60,7 @@ class KNN(Classifier):
 
     def votes(self, X: Array, ks: Sequence[int]) -> Array:
         """(rows, ks, classes): each class's share of the vote, all from one search."""
-        return self._votes(X, ks, max(ks) + self._index.spare)
+        return self._votes(_totalled(X) if self.with_total else X, ks, max(ks) + self._index.spare)
 
     def _votes(self, X: Array, ks: Sequence[int], count: int) -> Array:
         count = min(count, len(self.points))
@@ -86,6 +91,10 @@ class KNN(Classifier):
             votes = np.bincount(ballots, weights.ravel(), len(found) * self.classes)
             shares[:, place] = votes.reshape(-1, self.classes) / (k * sharing)
         return shares, edge[:, 0] * (1 + 2 * TIE)
+
+
+def _totalled(X: Array) -> Array:
+    return np.hstack([X, X.sum(axis=1, keepdims=True)])
 
 
 def candidate_ks(rows: int) -> list[int]:

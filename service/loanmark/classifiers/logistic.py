@@ -12,7 +12,6 @@ from loanmark.classifiers.lda import LDA
 from loanmark.classifiers.newton import Solver, minimise
 from loanmark.errors import TooLargeError
 
-DEFAULT_PENALTY = 1.0
 # Keeps coefficients finite where a column separates the classes; too small to show elsewhere.
 LEAST_PENALTY = 1e-8
 # The full Hessian has one row per class and term. Past this size each class gets its own.
@@ -30,7 +29,8 @@ class Logistic(Linear):
         if problem.intercept is not None:
             ones = np.ones((1, problem.X.shape[1]))
             return cls(ones, np.array([problem.intercept]), problem.penalty)
-        penalty = DEFAULT_PENALTY if problem.penalty is None else problem.penalty
+        # The more classes, the fewer rows speak for each, and the lighter the penalty must be.
+        penalty = 2 / problem.classes if problem.penalty is None else problem.penalty
         fit = _Likelihood(problem, penalty)
         guess = fit.standardised(LDA.fit(problem))
         start = min((guess, guess / 4, guess * 0), key=lambda B: fit.loss(B)[0])
@@ -121,28 +121,32 @@ class _Likelihood:
             value, gradient = value + more, gradient + slope
         return value, gradient
 
-    def _hessian(self, B: Array, every: int) -> tuple[Array, Array]:
+    def _hessian(self, B: Array, every: int, negligible: float) -> tuple[Array, Array]:
         """A stack of Hessians with a unit diagonal, and the scales that made it so.
 
-        It holds the one full Hessian or, where that is too large, one block per class.
+        It holds the one full Hessian or, where that is too large, one block per class. Rows go
+        by class, since in a few classes' rows most others have a `negligible` probability.
         """
         free, width = B.shape
-        sample = self.Z[::every]
+        sample = np.argsort(self.y, kind="stable")[::every]
         coupled = free > 1 and B.size <= LARGEST_HESSIAN
 
-        def part(rows: slice) -> Array:
-            Z = sample[rows]
+        def part(rows: slice) -> tuple[Array, Array, Array]:
+            Z = self.Z[sample[rows]]
             odds = self._odds(B, Z)[1]
             P = (odds / odds.sum(axis=0))[:free]
-            own = (P * (1 - P))[:, None, :] * Z.T @ Z
-            if not coupled:
-                return own
-            G = (P[:, None, :] * Z.T).reshape(B.size, -1)
-            full = -(G @ G.T).reshape(free, width, free, width)
-            full[np.arange(free), :, np.arange(free)] = own
-            return full.reshape(1, B.size, B.size)
+            near = np.flatnonzero((P.max(axis=1) > negligible) & coupled)
+            G = (P[near, None, :] * Z.T).reshape(-1, len(Z))
+            terms = (near[:, None] * width + np.arange(width)).ravel()
+            return (P * (1 - P))[:, None, :] * Z.T @ Z, terms, G @ G.T
 
-        H = every * np.asarray(sum(parallel(part, blocks(len(sample), B.size, 1 << 21))))
+        H, full = np.zeros((free, width, width)), np.zeros((B.size * coupled,) * 2)
+        for own, terms, shared in parallel(part, blocks(len(sample), min(B.size, 1024), 1 << 19)):
+            H += every * own
+            full[np.ix_(terms, terms)] -= every * shared
+        if coupled:
+            full.reshape(free, width, free, width)[np.arange(free), :, np.arange(free)] = H
+            H = full[None]
         diagonal = np.arange(H.shape[1])
         H[:, diagonal, diagonal] += np.resize(self.ridge, H.shape[1])
         scale = H[:, diagonal, diagonal] ** -0.5
@@ -150,8 +154,8 @@ class _Likelihood:
         return H * scale[:, :, None] * scale[:, None, :] + 1e-10 * np.eye(H.shape[1]), scale
 
     def solver(self, B: Array) -> Solver:
-        enough = max(20 * B.size, int(2e10) // B.size**2)
-        H, scale = self._hessian(B, every=max(1, len(self.y) // enough))
+        enough = max(50 * B.size, int(2e10) // B.size**2)
+        H, scale = self._hessian(B, every=max(1, len(self.y) // enough), negligible=0.01)
         root = np.linalg.inv(np.linalg.cholesky(H)) * scale[:, None, :]
         return lambda g: np.vecmat(np.matvec(root, g.reshape(scale.shape)), root).reshape(B.shape)
 
@@ -159,6 +163,6 @@ class _Likelihood:
         """Of `against @ B @ contrasts.T`; zero where the full Hessian is too costly."""
         if len(B) > 1 and (B.size > LARGEST_HESSIAN or len(self.y) * B.size**2 > 1e12):
             return np.zeros((len(against), len(contrasts)))
-        (H,), (scale,) = self._hessian(B, every=1)
+        (H,), (scale,) = self._hessian(B, every=1, negligible=1e-12)
         whitened = np.linalg.solve(np.linalg.cholesky(H), (np.kron(against, contrasts) * scale).T)
         return np.linalg.norm(whitened, axis=0).reshape(len(against), -1)

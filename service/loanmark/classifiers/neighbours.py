@@ -11,7 +11,7 @@ import numpy as np
 from loanmark.arrays import Array
 
 Found = tuple[Array, Array, Array]
-GROUP = 32
+GROUP = LEAF = 32
 
 
 def index(points: Array) -> "Tree | Product":
@@ -26,12 +26,14 @@ class Tree:
     def __init__(self, points: Array) -> None:
         from scipy.spatial import cKDTree  # 40 MB that other servers need not load
 
-        self.tree = cKDTree(points, leafsize=32, balanced_tree=False)
+        # Built twice, so that each leaf's points lie together in memory.
+        self.order = cKDTree(points, LEAF, balanced_tree=False, compact_nodes=False).indices
+        self.tree = cKDTree(points.take(self.order, axis=0), LEAF)
 
     def search(self, queries: Array, count: int) -> Found:
         distances, found = self.tree.query(queries, count)
         squares = distances.reshape(-1, count) ** 2
-        return found.reshape(-1, count), squares, squares[:, -1]
+        return self.order.take(found).reshape(-1, count), squares, squares[:, -1]
 
 
 class Product:
@@ -55,13 +57,13 @@ class Product:
     def search(self, queries: Array, count: int) -> Found:
         centred = (queries - self.centre) / self.unit
         padded = np.ones((len(queries), len(self.table)), np.float32)
-        padded[:, :-1] = np.clip(centred, -1e15, 1e15)
+        padded[:, :-1] = np.minimum(np.maximum(centred, -1e15), 1e15)
         step = min(64, max(16, (1 << 21) // self.table.shape[1]))
         parts = [
             self._shortlist(padded[at : at + step], queries[at : at + step], count)
             for at in range(0, len(queries), step)
         ]
-        found, squares, last = (np.concatenate(part) for part in zip(*parts))
+        found, squares, last = map(np.concatenate, zip(*parts)) if parts[1:] else parts[0]
         order = squares.argsort(axis=1) + np.arange(0, squares.size, count)[:, None]
         # A point within `reach` of the query is no further than length + reach from the centre,
         # which bounds the float32 error of its score.
@@ -88,4 +90,4 @@ class Product:
         found = places - starts
         gaps = self.points.take(found, axis=0)
         gaps -= queries[:, None, :]
-        return found, np.einsum("qnd,qnd->qn", gaps, gaps), scores.take(places[:, -1])
+        return found, np.vecdot(gaps, gaps), scores.take(places[:, -1])

@@ -18,19 +18,20 @@ def minimise(
     point: Array,
     tolerance: float,
 ) -> Array:
-    """Newton's method with a Hessian that is refreshed ever more rarely.
+    """Newton's method with a Hessian that is refreshed only while progress is slow.
 
     Between refreshes the steps taken so far correct it (L-BFGS: Nocedal and Wright, Numerical
     Optimization, algorithm 7.4), so `curvature` may be rough without moving the minimum.
     """
     value, gradient = loss(point)
     history: deque[tuple[Array, Array]] = deque(maxlen=20)
-    refresh_at = 0
+    refresh_at, expected_gain, slow = 0, np.inf, True
     for count in range(MOST_STEPS):
-        if count == refresh_at:
+        if slow and count >= refresh_at:
             solve, refresh_at = curvature(point), count + 1 + count // 2
             history.clear()
         step = _corrected(solve, history, gradient)
+        slow = np.vdot(step, gradient) > expected_gain / 3
         expected_gain = float(np.vdot(step, gradient))
         if expected_gain < tolerance:
             return point - step

@@ -79,7 +79,7 @@ class Version:
 
     def trained_on(self, values: Array, actual: Array) -> Array:
         """True for each row that equals a training row in every scored value and its class."""
-        hashes = row_hashes([*values, actual])
+        hashes = row_hashes(values, actual)
         return self.fingerprints.take(self.fingerprints.searchsorted(hashes), mode="clip") == hashes
 
     def require_backtest(self) -> Backtest:

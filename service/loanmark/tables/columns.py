@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from operator import itemgetter
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -142,8 +141,7 @@ class Columns(Frozen):
 
 
 def by_column(rows: Sequence[Mapping[str, Any]], names: Sequence[str]) -> dict[str, Sequence[Any]]:
-    # The first name twice, since itemgetter gives no tuple for one name.
-    return dict(zip(names, zip(*map(itemgetter(*names, names[0]), rows))))
+    return {name: [row[name] for row in rows] for name in names}
 
 
 def numbers_among(codes: Sequence[str]) -> list[float]:

@@ -43,7 +43,7 @@ def train(study: Study, options: Options, step: Callable[[], None] = lambda: Non
         notes=[],
     )
     models = {name: own.model for name, own in fitted.items()}
-    version = Version("", manifest, models, np.unique(row_hashes([*values, y])), backtest)
+    version = Version("", manifest, models, np.unique(row_hashes(values, y)), backtest)
     trained = {name: _measure(version, name, own, study) for name, own in fitted.items()}
     notes = study.notes + [
         f"{name} was validated on {own.cross_validation['rows']:,} of the training rows"
