@@ -36,7 +36,9 @@ if unknown := set(asked.names) - set(BENCHMARKS):
 if not asked.data.is_dir():
     parser.error(f"{asked.data} is not a folder. Name the folder of tables with --data")
 
-print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}", flush=True)
+print(
+    f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}", flush=True
+)
 PEERS.mkdir(exist_ok=True)
 failed = []
 with tempfile.NamedTemporaryFile(dir=PEERS) as ratios:

@@ -35,17 +35,24 @@ from loanmark.training.study import Study, prepare
 OURS = ("logistic", "lda", "knn", "forest")
 PEERS: dict[str, Callable[[pd.DataFrame], Any]] = {
     "scikit-learn logistic": prepared,
-    "scikit-learn forest": lambda X: prepared(X, RandomForestClassifier(200, min_samples_leaf=3, n_jobs=-1, random_state=0)),
+    "scikit-learn forest": lambda X: prepared(
+        X, RandomForestClassifier(200, min_samples_leaf=3, n_jobs=-1, random_state=0)
+    ),
     "optbinning": lambda X: make_pipeline(
-        BinningProcess(list(X), categorical_variables=categories(X)), LogisticRegression(max_iter=1000)
+        BinningProcess(list(X), categorical_variables=categories(X)),
+        LogisticRegression(max_iter=1000),
     ),
     "LightGBM": lambda X: LGBMClassifier(verbose=-1),
     "additive EBM": lambda X: ExplainableBoostingClassifier(interactions=0, n_jobs=-1),
-    "CatBoost": lambda X: CatBoostClassifier(500, cat_features=categories(X), verbose=0, allow_writing_files=False),
+    "CatBoost": lambda X: CatBoostClassifier(
+        500, cat_features=categories(X), verbose=0, allow_writing_files=False
+    ),
 }
 
 
-def read(path: Path, target: str, positive: str, exclude: tuple[str, ...] = ()) -> tuple[Study, Options]:
+def read(
+    path: Path, target: str, positive: str, exclude: tuple[str, ...] = ()
+) -> tuple[Study, Options]:
     """Every column but those excluded, with no guard."""
     with open_table(path, [target]) as opened:
         features = [name for name in opened.names if name not in (target, *exclude)]
@@ -56,13 +63,21 @@ def read(path: Path, target: str, positive: str, exclude: tuple[str, ...] = ()) 
 def as_frame(study: Study) -> pd.DataFrame:
     """The same values for the peers."""
     columns = {}
-    for at, (feature, values) in enumerate(zip(study.selection.columns.features, study.selection.values)):
-        names = [feature.show(value) or "(blank)" for value in values] if isinstance(feature, Category) else None
+    for at, (feature, values) in enumerate(
+        zip(study.selection.columns.features, study.selection.values)
+    ):
+        names = (
+            [feature.show(value) or "(blank)" for value in values]
+            if isinstance(feature, Category)
+            else None
+        )
         columns[f"c{at}"] = values if names is None else pd.Series(names, dtype=object)
     return pd.DataFrame(columns)
 
 
-def predictions(study: Study, options: Options, X: pd.DataFrame, held: Array) -> Iterator[tuple[str, Array]]:
+def predictions(
+    study: Study, options: Options, X: pd.DataFrame, held: Array
+) -> Iterator[tuple[str, Array]]:
     columns, values, y = study.selection.columns, study.selection.values, study.classes
     with threadpool_limits(1):
         fitting = Fitting(columns, values[:, ~held], y[~held], study.labels.classes, options)
@@ -82,14 +97,27 @@ def one_fit(name: str, study: Study) -> list[str]:
         ours = fastest(partial(Curves.fit, study.selection.columns, values, positive, None), 3)
     with threadpool_limits(2):
         theirs = fastest(lambda: PEERS["optbinning"](X).fit(X[rows], positive), 3)
-    times = ratio("One fit on taiwan: optbinning", theirs / ours, 2) if name == "taiwan" else f"{theirs / ours:.1f}x"
+    times = (
+        ratio("One fit on taiwan: optbinning", theirs / ours, 2)
+        if name == "taiwan"
+        else f"{theirs / ours:.1f}x"
+    )
     return [name, f"{ours:.3f} s", f"{theirs:.3f} s", times]
 
 
 def main(folder: Path) -> None:
-    listing = own if (own := folder / "tables.toml").exists() else Path(__file__).with_name(own.name)
-    studies = {Path(file).stem: read(folder / file, **about) for file, about in tomllib.loads(listing.read_text()).items()}
-    table("One fit", ["Table", "loanmark", "optbinning", "Ratio"], (one_fit(name, study) for name, (study, _) in studies.items()))
+    listing = (
+        own if (own := folder / "tables.toml").exists() else Path(__file__).with_name(own.name)
+    )
+    studies = {
+        Path(file).stem: read(folder / file, **about)
+        for file, about in tomllib.loads(listing.read_text()).items()
+    }
+    table(
+        "One fit",
+        ["Table", "loanmark", "optbinning", "Ratio"],
+        (one_fit(name, study) for name, (study, _) in studies.items()),
+    )
     found: dict[str, list[list[float]]] = defaultdict(list)
     for study, options in studies.values():
         X, positive, folds = as_frame(study), study.classes == 0, np.arange(len(study.classes)) % 5
@@ -98,11 +126,19 @@ def main(folder: Path) -> None:
             for model, risk in predictions(study, options, X, folds == fold):
                 risks[model][folds == fold] = risk
         for model, risk in risks.items():
-            auc = np.mean([roc_auc_score(positive[folds == at], risk[folds == at]) for at in range(5)])
-            gaps = [row["rows"] * abs(row["expected"] - row["observed"]) for row in calibration(positive, risk)]
+            auc = np.mean(
+                [roc_auc_score(positive[folds == at], risk[folds == at]) for at in range(5)]
+            )
+            gaps = [
+                row["rows"] * abs(row["expected"] - row["observed"])
+                for row in calibration(positive, risk)
+            ]
             found[model].append([auc, log_loss(positive, risk), sum(gaps) / len(risk)])
     means = ["Mean AUC", "Log loss", "Calibration error"]
-    rows = ([model, *(f"{n:.4f}" for n in [*np.mean(own, axis=0), *np.array(own)[:, 0]])] for model, own in found.items())
+    rows = (
+        [model, *(f"{n:.4f}" for n in [*np.mean(own, axis=0), *np.array(own)[:, 0]])]
+        for model, own in found.items()
+    )
     table("Accuracy", ["Model", *means, *studies], rows)
 
 

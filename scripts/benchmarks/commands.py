@@ -13,15 +13,41 @@ from benchmarks.harness import LOANMARK, SAMPLE, Run, python_of, ratio, run, tab
 
 def row(work: str, ours: Run, theirs: Run, target: float | None) -> list[str]:
     times = theirs.seconds / ours.seconds
-    shown = ratio(f"{work}: scikit-learn".replace("`", ""), times, target) if target else f"{times:.1f}x"
-    return [work, *(f"{own.seconds:.1f} s, {own.megabytes:,.0f} MB" for own in (ours, theirs)), shown]
+    shown = (
+        ratio(f"{work}: scikit-learn".replace("`", ""), times, target)
+        if target
+        else f"{times:.1f}x"
+    )
+    return [
+        work,
+        *(f"{own.seconds:.1f} s, {own.megabytes:,.0f} MB" for own in (ours, theirs)),
+        shown,
+    ]
 
 
 def rows(folder: Path) -> Iterator[list[str]]:
-    peer, taiwan, target = [python_of("sklearn"), "-m"], folder / "taiwan.csv", "default payment next month"
+    peer, taiwan, target = (
+        [python_of("sklearn"), "-m"],
+        folder / "taiwan.csv",
+        "default payment next month",
+    )
     ours = []
     for _ in range(3):
-        ours.append(run([LOANMARK, "train", taiwan, "--target", target, "--positive", "1", "--keep", "SEX,MARRIAGE"]))
+        ours.append(
+            run(
+                [
+                    LOANMARK,
+                    "train",
+                    taiwan,
+                    "--target",
+                    target,
+                    "--positive",
+                    "1",
+                    "--keep",
+                    "SEX,MARRIAGE",
+                ]
+            )
+        )
         shutil.rmtree("models")
     theirs = run([*peer, "benchmarks.peers.train", taiwan, target, "ID"], 3)
     assert "v1 is now live" in ours[0].output
@@ -41,7 +67,12 @@ def rows(folder: Path) -> Iterator[list[str]]:
     yield row("The same, and we add four reasons", explained, theirs, None)
     pl.scan_csv(file).sink_parquet("loans.parquet")
     columnar = run([LOANMARK, "score", "loans.parquet", "--output", "ours.parquet"], 2)
-    yield ["The same, Parquet to Parquet", f"{columnar.seconds:.1f} s, {columnar.megabytes:,.0f} MB", "", ""]
+    yield [
+        "The same, Parquet to Parquet",
+        f"{columnar.seconds:.1f} s, {columnar.megabytes:,.0f} MB",
+        "",
+        "",
+    ]
 
 
 if __name__ == "__main__":

@@ -26,7 +26,9 @@ REQUIREMENTS = {
     "mlflow": "mlflow httptools uvloop",
     "litserve": "litserve",
 }
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("LOANMARK_")} | {
+ENVIRONMENT = {
+    name: value for name, value in os.environ.items() if not name.startswith("LOANMARK_")
+} | {
     "DO_NOT_TRACK": "true",
     "BENTOML_DO_NOT_TRACK": "true",
     "BENTOML_HOME": str(PEERS / "bentoml-home"),
@@ -84,7 +86,9 @@ def free_port() -> int:
 
 
 def post(url: str, body: Any) -> Any:
-    request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
+    request = urllib.request.Request(
+        url, json.dumps(body).encode(), {"Content-Type": "application/json"}
+    )
     with urllib.request.urlopen(request, timeout=600) as reply:
         return json.load(reply)
 
@@ -100,24 +104,32 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def serve(command: Command, path: str, body: Any, *, cores: str = "0", **more: str) -> Iterator[Server]:
+def serve(
+    command: Command, path: str, body: Any, *, cores: str = "0", **more: str
+) -> Iterator[Server]:
     """Ready means that `body`, posted to `path`, got an answer. `{port}` is filled in."""
     import psutil
 
     port = str(free_port())
     words = [str(word).replace("{port}", port) for word in command]
-    environment = ENVIRONMENT | {name: value.replace("{port}", port) for name, value in more.items()}
+    environment = ENVIRONMENT | {
+        name: value.replace("{port}", port) for name, value in more.items()
+    }
     environment["PATH"] = f"{Path(words[0]).parent}:{environment['PATH']}"
     url, started = f"http://127.0.0.1:{port}", time.perf_counter()
     with Path("server.log").open("wb") as log:
-        process = psutil.Popen(["taskset", "-c", cores, *words], env=environment, stdout=log, stderr=log)
+        process = psutil.Popen(
+            ["taskset", "-c", cores, *words], env=environment, stdout=log, stderr=log
+        )
     try:
         while True:
             with suppress(OSError):
                 post(url + path, body)
                 break
             if process.poll() is not None or time.perf_counter() > started + 120:
-                raise RuntimeError(f"{words} did not start:\n{Path('server.log').read_text()[-3000:]}")
+                raise RuntimeError(
+                    f"{words} did not start:\n{Path('server.log').read_text()[-3000:]}"
+                )
             time.sleep(0.02)
         yield Server(url, process, time.perf_counter() - started)
     finally:
@@ -139,7 +151,14 @@ class Load(NamedTuple):
     refused: int
 
 
-def load(url: str, bodies: Iterable[Any], seconds: int = 5, connections: int = 16, *, refusals: bool = False) -> Load:
+def load(
+    url: str,
+    bodies: Iterable[Any],
+    seconds: int = 5,
+    connections: int = 16,
+    *,
+    refusals: bool = False,
+) -> Load:
     """wrk on core 1, sending `bodies` in turn. `@serial@` in one becomes a new ID each time."""
     if not shutil.which("wrk"):
         sys.exit("The load tests need wrk. On Debian: apt-get install wrk")
@@ -147,7 +166,9 @@ def load(url: str, bodies: Iterable[Any], seconds: int = 5, connections: int = 1
     Path("bodies").write_text("".join(f"{line}\n" for line in lines))
     script = Path(__file__).with_name("load.lua")
     options = [f"-d{seconds}s", f"-c{connections}", "-t1", "--timeout", "60s", "-s", script]
-    output = run(["taskset", "-c", "1", "wrk", *options, url, "--", "bodies", time.time_ns()]).output
+    output = run(
+        ["taskset", "-c", "1", "wrk", *options, url, "--", "bodies", time.time_ns()]
+    ).output
     requests, microseconds, p99, refused, broken = map(int, output.split("RESULT")[1].split())
     if broken or (refused and not refusals):
         raise RuntimeError(f"{url} failed requests:\n{output}")

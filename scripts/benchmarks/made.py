@@ -13,7 +13,10 @@ def loans(rows: int) -> Path:
     random, sample = np.random.default_rng(rows), pl.read_csv(SAMPLE)
     drawn = sample[random.integers(sample.height, size=rows)].with_row_index("id", 1)
     amounts = ("Seniority", "Age", "Expenses", "Income", "Assets", "Debt", "Amount", "Price")
-    moved = [(drawn[name] * pl.Series(random.lognormal(0, 0.1, rows))).round().cast(pl.Int64) for name in amounts]
+    moved = [
+        (drawn[name] * pl.Series(random.lognormal(0, 0.1, rows))).round().cast(pl.Int64)
+        for name in amounts
+    ]
     drawn.with_columns(moved).write_csv(path := Path(f"loans-{rows}.csv"))
     return path
 
@@ -23,5 +26,7 @@ def classes(rows: int, count: int = 300) -> Path:
     random = np.random.default_rng(count)
     centres, labels = random.normal(0, 4, (count, 4)), random.integers(count, size=rows)
     frame = pl.DataFrame(centres[labels] + random.normal(size=(rows, 4)), list("abcd"))
-    frame.with_columns(kind=labels).write_csv(path := Path(f"classes-{rows}.csv"), float_precision=5)
+    frame.with_columns(kind=labels).write_csv(
+        path := Path(f"classes-{rows}.csv"), float_precision=5
+    )
     return path

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from benchmarks.harness import LOANMARK, load, loanmark_server, run, serve, table
 from benchmarks.serving import best, train
@@ -14,22 +14,31 @@ from benchmarks.serving import best, train
 RECORDS = 1_000_000
 
 
+def multiply_records() -> None:
+    """Copies the stored decisions up to a million, each with an outcome drawn from its risk."""
+    copied = "decided_at, version, decision, risk, applicant, answer"
+    outcome = "iif(abs(random()) / 9.2e18 < risk, 'bad', 'good')"
+    with closing(sqlite3.connect("models/records.db")) as database, database:
+        (stored,) = database.execute("SELECT count(*) FROM loanmark_decisions").fetchone()
+        while stored < RECORDS:
+            stored += database.execute(
+                f"INSERT INTO loanmark_decisions (id, outcome, {copied}) "
+                f"SELECT id || '+{stored}', {outcome}, {copied} FROM loanmark_decisions LIMIT ?",
+                [RECORDS - stored],
+            ).rowcount
+
+
 def main(file: Path) -> None:
     rows, _ = train(file)
     with serve(loanmark_server("models"), "/predict", rows[0]) as server:
         predict = best(f"{server.url}/predict", rows)
-        decide = best(f"{server.url}/decisions", [{"id": "@serial@", "applicant": row} for row in rows])
-        with closing(sqlite3.connect("models/records.db")) as database, database:
-            while (stored := database.execute("SELECT count(*) FROM loanmark_decisions").fetchone()[0]) < RECORDS:
-                copied = "decided_at, version, decision, risk, applicant, answer"
-                database.execute(
-                    f"INSERT INTO loanmark_decisions (id, outcome, {copied}) SELECT id || '+{stored}', "
-                    f"iif(abs(random()) / 9.2e18 < risk, 'bad', 'good'), {copied} FROM loanmark_decisions LIMIT ?",
-                    [RECORDS - stored],
-                )
+        decide = best(
+            f"{server.url}/decisions", [{"id": "@serial@", "applicant": row} for row in rows]
+        )
+        multiply_records()
         before, peak, beside = server.megabytes(), 0.0, []
         with ThreadPoolExecutor(1) as thread:
-            watching = thread.submit(httpx.get, f"{server.url}/monitor", timeout=600)
+            watching = thread.submit(httpx2.get, f"{server.url}/monitor", timeout=600)
             while not watching.done():
                 beside.append(load(f"{server.url}/predict", rows, seconds=1, connections=1))
                 peak = max(peak, server.megabytes())

@@ -14,7 +14,13 @@ def measure(name: str, make: Callable[[int], Path], rows: int, *options: str) ->
     )
     growth = whole.seconds / tenth.seconds
     missed = " (misses)" if growth > 12 or whole.megabytes > 3000 else ""
-    return [name, f"{tenth.seconds:.1f} s", f"{whole.seconds:.1f} s", f"{growth:.1f}x{missed}", f"{whole.megabytes:,.0f} MB"]
+    return [
+        name,
+        f"{tenth.seconds:.1f} s",
+        f"{whole.seconds:.1f} s",
+        f"{growth:.1f}x{missed}",
+        f"{whole.megabytes:,.0f} MB",
+    ]
 
 
 if __name__ == "__main__":

@@ -22,15 +22,22 @@ def measure(rows: int, columns: int) -> list[str]:
     ours = KNN.fit(Problem(X, y, 2, k=K))
     with threadpool_limits(1):
         answers = ours.probabilities(queries)
-        many, one = fastest(lambda: ours.probabilities(queries), 7), fastest(lambda: ours.probabilities(queries[:1]), 200)
+        many, one = (
+            fastest(lambda: ours.probabilities(queries), 7),
+            fastest(lambda: ours.probabilities(queries[:1]), 200),
+        )
     with threadpool_limits(os.cpu_count()):
         # scikit-learn gets the better of its two methods, which is not always the one it picks.
         methods = ["brute", "kd_tree"][: 1 + (columns <= 8)]
-        peers = [KNeighborsClassifier(K, algorithm=method, n_jobs=-1).fit(X, y) for method in methods]
+        peers = [
+            KNeighborsClassifier(K, algorithm=method, n_jobs=-1).fit(X, y) for method in methods
+        ]
         np.testing.assert_allclose(peers[0].predict_proba(queries), answers)
         their_many = min(fastest(lambda own=own: own.predict_proba(queries), 5) for own in peers)
         peers = [own.set_params(n_jobs=1) for own in peers]
-        their_one = min(fastest(lambda own=own: own.predict_proba(queries[:1]), 200) for own in peers)
+        their_one = min(
+            fastest(lambda own=own: own.predict_proba(queries[:1]), 200) for own in peers
+        )
         index, single = faiss.IndexFlatL2(columns), queries.astype(np.float32)
         index.add(X.astype(np.float32))
         assert np.isclose(y[index.search(single, K)[1]].mean(axis=1), answers[:, 1]).mean() > 0.99
@@ -47,4 +54,6 @@ def measure(rows: int, columns: int) -> list[str]:
 
 if __name__ == "__main__":
     header = ["Training rows by columns", "4,000 queries", "Against scikit-learn", "Against faiss"]
-    table("KNN", [*header, "One query", "Against scikit-learn"], (measure(*shape) for shape in SHAPES))
+    table(
+        "KNN", [*header, "One query", "Against scikit-learn"], (measure(*shape) for shape in SHAPES)
+    )

@@ -9,7 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import LOANMARK, Command, Load, free_port, load, loanmark_server, post, python_of, ratio, run, serve, table
+from benchmarks.harness import (
+    LOANMARK,
+    Command,
+    Load,
+    free_port,
+    load,
+    loanmark_server,
+    post,
+    python_of,
+    ratio,
+    run,
+    serve,
+    table,
+)
 
 Rows = list[dict[str, Any]]
 
@@ -31,6 +44,15 @@ class Result(NamedTuple):
     seconds_to_ready: float
     megabytes: float
 
+    def cells(self, rows: int) -> list[str]:
+        return [
+            f"{self.single.rate:,.0f}",
+            f"{self.single.p99_ms:.1f} ms",
+            f"{self.batch.rate * rows:,.0f}",
+            f"{self.seconds_to_ready:.2f} s",
+            f"{self.megabytes:.0f} MB",
+        ]
+
 
 def flat(rows: Rows) -> Any:
     return rows[0] if len(rows) == 1 else {"rows": rows}
@@ -47,10 +69,18 @@ def firsts(pairs: list[list[float]]) -> list[float]:
 def tensors(rows: Rows) -> Any:
     inputs = [
         {"name": name, "shape": [len(rows), 1], "data": [row[name] for row in rows]}
-        | ({"datatype": "BYTES", "parameters": {"content_type": "str"}} if isinstance(value, str) else {"datatype": "FP64"})
+        | (
+            {"datatype": "BYTES", "parameters": {"content_type": "str"}}
+            if isinstance(value, str)
+            else {"datatype": "FP64"}
+        )
         for name, value in rows[0].items()
     ]
-    return {"inputs": inputs, "parameters": {"content_type": "pd"}, "outputs": [{"name": "predict_proba"}]}
+    return {
+        "inputs": inputs,
+        "parameters": {"content_type": "pd"},
+        "outputs": [{"name": "predict_proba"}],
+    }
 
 
 def peers() -> dict[str, Peer]:
@@ -58,7 +88,12 @@ def peers() -> dict[str, Peer]:
         return [python_of(peer).with_name(name), *words.split()]
 
     local = "--host 127.0.0.1 --port {port}"
-    mlserver = {"HOST": "127.0.0.1", "HTTP_PORT": "{port}", "PARALLEL_WORKERS": "0", "DEBUG": "false"}
+    mlserver = {
+        "HOST": "127.0.0.1",
+        "HTTP_PORT": "{port}",
+        "PARALLEL_WORKERS": "0",
+        "DEBUG": "false",
+    }
     mlserver |= {"GRPC_PORT": str(free_port()), "METRICS_PORT": str(free_port())}
     return {
         "onnx": Peer(
@@ -94,7 +129,9 @@ def best(url: str, bodies: list[Any]) -> Load:
 def measure(peer: Peer, rows: Rows, expected: list[float]) -> Result:
     with serve(peer.command, peer.path, peer.body(rows[:1]), **peer.environment) as server:
         one, many = server.url + peer.path, server.url + (peer.batch_path or peer.path)
-        np.testing.assert_allclose(peer.risks(post(one, peer.body(rows[:1]))), expected[:1], atol=1e-5)
+        np.testing.assert_allclose(
+            peer.risks(post(one, peer.body(rows[:1]))), expected[:1], atol=1e-5
+        )
         np.testing.assert_allclose(peer.risks(post(many, peer.body(rows))), expected, atol=1e-5)
         single, batch = best(one, [peer.body([row]) for row in rows]), best(many, [peer.body(rows)])
         return Result(single, batch, server.seconds_to_ready, server.megabytes())
@@ -112,7 +149,13 @@ def train(file: Path) -> tuple[Rows, Rows]:
 def main(file: Path) -> None:
     rows, labelled = train(file)
     run([LOANMARK, "score", file, "--output", "scored.csv"])
-    us = Peer(loanmark_server("models"), "/predict", flat, named_risks, batch_path="/predict/batch?reasons=0")
+    us = Peer(
+        loanmark_server("models"),
+        "/predict",
+        flat,
+        named_risks,
+        batch_path="/predict/batch?reasons=0",
+    )
     ours = measure(us, rows, pl.read_csv("scored.csv")["probability_bad"].to_list())
     with serve(us.command, us.path, rows[0]) as server:
         assert post(f"{server.url}/evaluate", flat(labelled))["rows"] == len(rows)
@@ -129,14 +172,13 @@ def main(file: Path) -> None:
     table(
         "Servers",
         ["Server", "Requests a second", "p99", "Rows a second", "Start to ready", "Memory"],
-        (
-            [name, f"{own.single.rate:,.0f}", f"{own.single.p99_ms:.1f} ms", f"{own.batch.rate * len(rows):,.0f}",
-             f"{own.seconds_to_ready:.2f} s", f"{own.megabytes:.0f} MB"]
-            for name, own in {"loanmark": ours, **results}.items()
-        ),
-    )  # fmt: skip
+        ([name, *own.cells(len(rows))] for name, own in {"loanmark": ours, **results}.items()),
+    )
     onnx = results.pop("onnx")
-    server_rate, server_start = max(own.single.rate for own in results.values()), min(own.seconds_to_ready for own in results.values())
+    server_rate, server_start = (
+        max(own.single.rate for own in results.values()),
+        min(own.seconds_to_ready for own in results.values()),
+    )
     comparisons = {
         "/predict: ONNX Runtime": (ours.single.rate / onnx.single.rate, 2),
         "/predict, p99: ONNX Runtime": (onnx.single.p99_ms / ours.single.p99_ms, 1),
@@ -147,14 +189,27 @@ def main(file: Path) -> None:
         "/evaluate: ONNX Runtime's batches": (evaluated.rate / onnx.batch.rate, 2),
         "Start to ready: the best model server": (server_start / ours.seconds_to_ready, 2),
     }
-    table("Ratios", ["Work: peer", "Ratio"], ([name, ratio(name, *own)] for name, own in comparisons.items()))
+    table(
+        "Ratios",
+        ["Work: peer", "Ratio"],
+        ([name, ratio(name, *own)] for name, own in comparisons.items()),
+    )
 
     def on_both_cores(workers: int) -> list[str]:
-        with serve(loanmark_server("models", "--workers", str(workers)), "/predict", rows[0], cores="0,1") as server:
-            single, batch = best(f"{server.url}/predict", rows), best(server.url + str(us.batch_path), [flat(rows)])
+        with serve(
+            loanmark_server("models", "--workers", str(workers)), "/predict", rows[0], cores="0,1"
+        ) as server:
+            single, batch = (
+                best(f"{server.url}/predict", rows),
+                best(server.url + str(us.batch_path), [flat(rows)]),
+            )
         return [str(workers), f"{single.rate:,.0f}", f"{batch.rate * len(rows):,.0f}"]
 
-    table("Workers, sharing two cores with wrk", ["Workers", "Requests a second", "Rows a second"], map(on_both_cores, (1, 2)))
+    table(
+        "Workers, sharing two cores with wrk",
+        ["Workers", "Requests a second", "Rows a second"],
+        map(on_both_cores, (1, 2)),
+    )
 
 
 if __name__ == "__main__":

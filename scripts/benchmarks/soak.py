@@ -4,7 +4,7 @@ import json
 import sys
 from collections import Counter
 
-import httpx
+import httpx2
 import polars as pl
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -15,7 +15,13 @@ REQUESTS, MOST_ROUNDS = 1_000_000, 60
 
 def spoiled(text: str) -> list[str]:
     """Cut short, nested deep, and with a number, a field or a category gone wrong."""
-    swaps = [('"Age": ', '"Age": NaN, "x": '), ('"Age"', '"age"'), ('"Time": ', '"Time": 1e9'), ('"no"', '"\\ud800"'), ('"no"', '"@serial@"')]
+    swaps = [
+        ('"Age": ', '"Age": NaN, "x": '),
+        ('"Age"', '"age"'),
+        ('"Time": ', '"Time": 1e9'),
+        ('"no"', '"\\ud800"'),
+        ('"no"', '"@serial@"'),
+    ]
     return [text[: len(text) // 2], "[" * 5000, *(text.replace(*swap) for swap in swaps)]
 
 
@@ -35,9 +41,14 @@ def main() -> None:
     with serve(loanmark_server("models"), "/predict", rows[0]) as server:
         while sent < REQUESTS and len(memory) < MOST_ROUNDS:
             for path, (bodies, seconds) in plan.items():
-                sent += load(server.url + path, [*bodies, *spoiled(json.dumps(bodies[0]))], seconds, refusals=True).requests
+                sent += load(
+                    server.url + path,
+                    [*bodies, *spoiled(json.dumps(bodies[0]))],
+                    seconds,
+                    refusals=True,
+                ).requests
             memory.append(server.megabytes())
-        families = text_string_to_metric_families(httpx.get(f"{server.url}/metrics").text)
+        families = text_string_to_metric_families(httpx2.get(f"{server.url}/metrics").text)
     statuses: Counter[str] = Counter()
     for sample in (sample for family in families for sample in family.samples):
         if sample.name == "loanmark_requests_total":
@@ -46,7 +57,11 @@ def main() -> None:
     table("Soak", ["Requests", "Replies by status", "Memory after the first round, and the last"], [
         [f"{sent:,}", replies, f"{memory[0]:.0f} MB, {memory[-1]:.0f} MB"]
     ])  # fmt: skip
-    if sent < REQUESTS or any(status >= "500" for status in statuses) or memory[-1] > memory[0] + 15:
+    if (
+        sent < REQUESTS
+        or any(status >= "500" for status in statuses)
+        or memory[-1] > memory[0] + 15
+    ):
         sys.exit("The soak failed.")
 
 

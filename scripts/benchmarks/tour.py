@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import partial
 
-import httpx
+import httpx2
 import polars as pl
 
 from benchmarks import made
@@ -14,11 +14,15 @@ MODELS = ["logistic", "lda", "knn", "rule", "forest"]
 SIZES = (100, 100_000)
 
 
-def routes(client: httpx.Client, frame: pl.DataFrame) -> Iterator[list[str]]:
-    def timed(path: str, model: str | None, body: str | None = None, kind: str = "application/json") -> str:
+def routes(client: httpx2.Client, frame: pl.DataFrame) -> Iterator[list[str]]:
+    def timed(
+        path: str, model: str | None, body: str | None = None, kind: str = "application/json"
+    ) -> str:
         def ask() -> None:
             where = path.format(model=model)
-            client.request("POST" if body else "GET", where, content=body, headers={"Content-Type": kind}).raise_for_status()
+            client.request(
+                "POST" if body else "GET", where, content=body, headers={"Content-Type": kind}
+            ).raise_for_status()
 
         return f"{fastest(ask, 2 if len(body or '') > 1e6 else 20) * 1000:,.1f}"
 
@@ -31,11 +35,16 @@ def routes(client: httpx.Client, frame: pl.DataFrame) -> Iterator[list[str]]:
     yield each("`/predict`", "/predict?model={model}", json.dumps(frame.row(0, named=True)))
     for size in SIZES:
         some = frame.head(size)
-        bodies = {"JSON": [json.dumps({"rows": some.to_dicts()})], "CSV": [some.write_csv(), "text/csv"]}
+        bodies = {
+            "JSON": [json.dumps({"rows": some.to_dicts()})],
+            "CSV": [some.write_csv(), "text/csv"],
+        }
         for path in ("/predict/batch", "/evaluate"):
             for kind, body in bodies.items():
                 yield each(f"`{path}`, {size:,} rows of {kind}", path + "?model={model}", *body)
-        yield once(f"`/evaluate/compare`, {size:,} rows, all five", "/evaluate/compare", *bodies["CSV"])
+        yield once(
+            f"`/evaluate/compare`, {size:,} rows, all five", "/evaluate/compare", *bodies["CSV"]
+        )
         outcomes = some.select("id", outcome="Status").write_csv()
         yield once(f"`/outcomes`, {size:,} unknown IDs", "/outcomes", outcomes, "text/csv")
     yield each("`/models/{name}`", "/models/{model}")
@@ -50,7 +59,10 @@ def commands() -> Iterator[list[str]]:
     for size in SIZES:
         file = made.loans(size)
         for name, more in {"evaluate": [], "score": ["--output", "out.csv"]}.items():
-            yield [f"`{name}`, {size:,} rows", *map(partial(timed, name, file, *more, "--model"), MODELS)]
+            yield [
+                f"`{name}`, {size:,} rows",
+                *map(partial(timed, name, file, *more, "--model"), MODELS),
+            ]
     for words in ("models", "policy", "promote v1", "report --output report.html"):
         yield [f"`{words.split()[0]}`", timed(*words.split()), *[""] * (len(MODELS) - 1)]
 
@@ -61,8 +73,10 @@ if __name__ == "__main__":
     run([*train, "--target", "Status", "--positive", "bad", "--classifiers", ",".join(MODELS)])
     loans = pl.read_csv(made.loans(SIZES[-1]))
     with (
-        serve(loanmark_server("models"), "/predict", loans.row(0, named=True), cores="0,1") as server,
-        httpx.Client(base_url=server.url, timeout=600) as http,
+        serve(
+            loanmark_server("models"), "/predict", loans.row(0, named=True), cores="0,1"
+        ) as server,
+        httpx2.Client(base_url=server.url, timeout=600) as http,
     ):
         table("Routes, in ms", ["Route", *MODELS], routes(http, loans))
     table("Commands, in ms", ["Command", *MODELS], commands())

@@ -16,4 +16,6 @@ class Loans(litserve.LitAPI):
 
 if __name__ == "__main__":
     server = litserve.LitServer(Loans(), accelerator="cpu")
-    server.run(host="127.0.0.1", port=int(sys.argv[1]), log_level="warning", generate_client_file=False)
+    server.run(
+        host="127.0.0.1", port=int(sys.argv[1]), log_level="warning", generate_client_file=False
+    )

@@ -21,11 +21,20 @@ if peer == "onnx":
     texts = categories(X)
     numbers = [name for name in X if name not in texts]
     model[0].transformers_ = [
-        (name, step, list(range(len(numbers))) if name == "numbers" else [len(numbers) + at for at in range(len(texts))])
+        (
+            name,
+            step,
+            list(range(len(numbers)))
+            if name == "numbers"
+            else [len(numbers) + at for at in range(len(texts))],
+        )
         for name, step, _ in model[0].transformers_
     ]
     del model[0].feature_names_in_
-    inputs = [("numbers", FloatTensorType([None, len(numbers)])), ("texts", StringTensorType([None, len(texts)]))]
+    inputs = [
+        ("numbers", FloatTensorType([None, len(numbers)])),
+        ("texts", StringTensorType([None, len(texts)])),
+    ]
     graph = convert_sklearn(model, initial_types=inputs, options={"zipmap": False})
     Path("model.onnx").write_bytes(graph.SerializeToString())
     Path("columns.json").write_text(json.dumps([numbers, texts]))
@@ -40,4 +49,6 @@ elif peer == "mlserver":
     Path("mlserver").mkdir()
     uri = str(Path("pipeline.joblib").absolute())
     settings = {"name": "loans", "implementation": "mlserver_sklearn.SKLearnModel"}
-    Path("mlserver/model-settings.json").write_text(json.dumps(settings | {"parameters": {"uri": uri}}))
+    Path("mlserver/model-settings.json").write_text(
+        json.dumps(settings | {"parameters": {"uri": uri}})
+    )

@@ -15,7 +15,11 @@ X = pd.read_csv(sys.argv[1]).drop(columns=sys.argv[3:])
 y = X.pop(sys.argv[2])
 X, X_test, y, y_test = train_test_split(X, y, test_size=0.2, stratify=y, random_state=0)
 ks = {"kneighborsclassifier__n_neighbors": [1, 3, 5, 9, 15, 25, 51, 101, 201]}
-models = {"knn": (KNeighborsClassifier(), ks), "logistic": (None, {}), "lda": (LinearDiscriminantAnalysis(), {})}
+models = {
+    "knn": (KNeighborsClassifier(), ks),
+    "logistic": (None, {}),
+    "lda": (LinearDiscriminantAnalysis(), {}),
+}
 for name, (model, grid) in models.items():
     search = GridSearchCV(prepared(X, model), grid, scoring="neg_brier_score", cv=5).fit(X, y)
     joblib.dump(search.best_estimator_, f"{name}.joblib")

@@ -73,4 +73,6 @@ class Rows:
             return list(self._reading().labelled())
         labels = self.served.version.manifest.labels
         cells = self.served.bodies.loans.columns(self.content)
-        return [(self.columns.encode(cells), classes_of(labels, cells[labels.target], labels.target))]
+        return [
+            (self.columns.encode(cells), classes_of(labels, cells[labels.target], labels.target))
+        ]

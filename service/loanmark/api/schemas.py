@@ -149,7 +149,8 @@ class Listing(Body):
                 raise self._too_many()
             cells = self._by_column.validate_python(by_column(rows, list(self._kinds)))
             exact = sum(map(len, rows)) == len(rows) * len(cells)
-            if len(body) == 1 and (exact or set(self.fields).issuperset(chain.from_iterable(rows))):
+            known = exact or set(self.fields).issuperset(chain.from_iterable(rows))
+            if rows and known and len(body) == 1:
                 return cells
         body = rows = cells = None
         return by_column(self.read(content)["rows"], list(self._kinds))
@@ -189,7 +190,9 @@ class Bodies:
         self.application = Body(application, list(fields), 1)
         self.identified = Body(TypedDict("Identified", {"id": identifier}), [], 1)  # type: ignore[operator]
         self.applicants = listing("Applicants", applicant, [example])
-        self.loans = listing("Loans", loan, [example | {labels.target: c} for c in labels.classes[:2]])
+        self.loans = listing(
+            "Loans", loan, [example | {labels.target: c} for c in labels.classes[:2]]
+        )
         self.outcomes = listing(
             "LoanOutcomes", outcome, [{"id": "loan-1", "outcome": labels.classes[-1]}]
         )

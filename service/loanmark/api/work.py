@@ -28,7 +28,9 @@ class Together(Generic[Item, Result]):
     lone request waits only microseconds.
     """
 
-    def __init__(self, handle: Callable[[Any, list[Item]], Awaitable[Sequence[Result]]], turns: int) -> None:
+    def __init__(
+        self, handle: Callable[[Any, list[Item]], Awaitable[Sequence[Result]]], turns: int
+    ) -> None:
         self._handle, self._turns = handle, turns
         self._waiting: dict[Hashable, list[tuple[Item, asyncio.Future[Result]]]] = {}
         self._task: asyncio.Task[None] | None = None

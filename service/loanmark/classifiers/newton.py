@@ -31,8 +31,8 @@ def minimise(
             solve, refresh_at = curvature(point), count + 1 + count // 2
             history.clear()
         step = _corrected(solve, history, gradient)
-        slow = np.vdot(step, gradient) > expected_gain / 3
-        expected_gain = float(np.vdot(step, gradient))
+        last_gain, expected_gain = expected_gain, float(np.vdot(step, gradient))
+        slow = expected_gain > last_gain / 3
         if expected_gain < tolerance:
             return point - step
         while (trial := loss(point - step))[0] > value * (1 + 1e-12):

@@ -70,8 +70,8 @@ def answers(
         )
     ]
     if scores.reasons is not None:
-        for answer, reasons in zip(found, explain(version, scores)):
-            answer["reasons"] = reasons
+        for answer, own in zip(found, explain(version, scores)):
+            answer["reasons"] = own
     for row, flags in warnings(version, scores).items():
         found[row]["warnings"] = flags
     return found
@@ -94,7 +94,9 @@ def explain(version: Version, scores: Scores) -> list[list[Reason]]:
     values = scores.values[columns, np.arange(len(columns))[:, None]]
     flat: list[Reason] = [
         {"feature": names[at], "value": shown[at].get(value, value), "effect": effect}
-        for at, value, effect in zip(*(part.ravel().tolist() for part in (columns, values, effects)))
+        for at, value, effect in zip(
+            *(part.ravel().tolist() for part in (columns, values, effects))
+        )
     ]
     starts = range(0, len(flat), columns.shape[1])
     found = [flat[start : start + count] for start, count in zip(starts, counts.tolist())]

@@ -41,24 +41,26 @@ def select(block: Block, training: Array, options: Options, findings: Findings) 
             unlisted = "not in --features" if options.features else None
             dated = "the date that splits the rows" if name == options.date else None
             reasons[name] = dated or guards.by_name(name) or unlisted
+
+    def judge(name: str, reason: str | None) -> None:
+        if name not in forced:
+            reasons[name] = reason
+        elif reason:
+            findings.notes.append(f"{name} is kept by name, but is {reason}.")
+
     open_names = [name for name in names if not reasons.get(name)]
     amounts = kinds.read_numbers(
         block, [name for name in open_names if name not in options.categorical], options, findings
     )
     for name in open_names:
-        if name in forced:
-            continue
         if name in amounts:
-            reasons[name] = guards.by_numbers(name, amounts[name].values[training], block.lines[-1])
+            reason = guards.by_numbers(name, amounts[name].values[training], block.lines[-1])
         else:
-            reasons[name] = guards.by_text(frame[name].filter(training))
+            reason = guards.by_text(frame[name].filter(training))
+        judge(name, reason)
     scored = {name: own.values[training] for name, own in amounts.items() if not reasons.get(name)}
     for name, original in guards.copies(scored).items():
-        copy = f"collinear: {original} in other units"
-        if name in forced:
-            findings.notes.append(f"{name} is kept by name, but is {copy}.")
-        else:
-            reasons[name] = copy
+        judge(name, f"collinear: {original} in other units")
 
     features: list[Number | Category] = []
     for name in options.features or names:

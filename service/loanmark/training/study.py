@@ -143,10 +143,9 @@ def _whole(table: Table, options: Options, findings: Findings) -> Block:
         table.damaged += [Fault("its cells are in the wrong columns", line=line) for line in lines]
         block = block.take(np.delete(np.arange(frame.height), shifted))
     if damaged := sorted(table.damaged, key=lambda fault: fault.line or 0):
-        which = (
-            f"{len(damaged):,}. The first is {damaged[0]}. "
-            f"The lines are {listed([fault.line for fault in damaged], 200)}."
-        )
+        others = listed([fault.line for fault in damaged[1:]], 200)
+        which = f"{len(damaged):,}. The first is {damaged[0]}."
+        which += f" The others are on lines {others}." if others else ""
         if len(damaged) > max(1, MOST_DAMAGED * (len(block.lines) + len(damaged))):
             raise LoanmarkError(
                 f"Too many rows are damaged to leave out: {which} "
