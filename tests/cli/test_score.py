@@ -1,0 +1,97 @@
+import subprocess
+
+import polars as pl
+import pytest
+
+from loanmark.tables import reader
+from tests.support import LOANMARK, ON_STATUS, SAMPLE, loans, sample, until
+
+
+@pytest.mark.parametrize("model", ["logistic", "knn"])
+def test_a_file_gets_the_answers_of_predict_in_order_behind_its_ids(
+    own, api, file, monkeypatch, model
+):
+    monkeypatch.setattr(reader, "BLOCK_CHARACTERS", 20_000)
+    monkeypatch.setattr(reader, "LOOK_AHEAD", 100)
+    frame = sample().with_columns(sample()["Home"].scatter(2, "boat"))
+    path = file(frame.with_columns(loan_id=pl.format("A{}", pl.int_range(pl.len()))))
+    scored = own.score(path, "--model", model).to_dicts()
+    served = api.post(f"/predict/batch?model={model}", json={"rows": frame.to_dicts()}).json()
+    for at, (row, answer) in enumerate(zip(scored, served["predictions"], strict=True)):
+        assert row["loan_id"] == f"A{at}"
+        assert row["probability_bad"] == answer["probabilities"]["bad"]
+        assert all(row[key] == answer[key] for key in ("prediction", "decision", "score"))
+        assert row["warnings"] == ("Home" if at == 2 else None)
+        written = [
+            [row.get(f"reason_{n}{part}") for part in ("", "_value", "_effect")]
+            for n in range(1, 5)
+        ]
+        assert [own for own in written if own[0]] == [
+            [
+                r["feature"],
+                f"{r['value']:g}" if isinstance(r["value"], float) else r["value"],
+                r["effect"],
+            ]
+            for r in answer["reasons"] or []
+        ]
+
+
+def test_parquet_in_and_out_gives_what_csv_does(own, tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "PARQUET_CELLS", 1)
+    sample().write_parquet(tmp_path / "in.parquet")
+    own.ok("score", tmp_path / "in.parquet", "--output", tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet").to_dicts() == own.score(SAMPLE).to_dicts()
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_a_late_fault_leaves_the_earlier_output_as_it_was(own, file, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(reader, "BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(reader, "LOOK_AHEAD", 100)
+    path = file(sample().with_columns(sample()["Age"].cast(str).scatter(4000, "old")))
+    (output := tmp_path / name).write_text("earlier")
+    assert "line 4002, Age: 'old'" in own.refused("score", path, "--output", output)
+    assert output.read_text() == "earlier"
+    assert not list(tmp_path.glob(".loanmark-*"))
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_a_run_that_is_stopped_leaves_no_file(own, file, tmp_path, name):
+    words = [
+        "score",
+        file(pl.concat([sample()] * 100)),
+        "--output",
+        tmp_path / name,
+        "--model",
+        "knn",
+    ]
+    with subprocess.Popen([LOANMARK, *words, "--models-dir", own.folder]) as process:
+        until(lambda: list(tmp_path.glob(".loanmark-*")))
+        process.terminate()
+    assert process.returncode
+    assert [*tmp_path.glob(".loanmark-*"), *tmp_path.glob("out.*")] == []
+
+
+def test_the_input_is_never_overwritten(own, file):
+    path = file(sample())
+    assert "is the input" in own.refused("score", path, "--output", path)
+
+
+def test_text_that_a_spreadsheet_would_run_stays_text(models, file):
+    frame = loans().with_columns(
+        pl.col("Home").replace("rent", "@rent"), pl.col("Status").replace("good", "+ok")
+    )
+    frame = frame.rename({"Home": "-Home"}).with_columns(
+        pl.Series("=id", ["=1+1", "-7", "\t=x", "007"] * 100)
+    )
+    models.train(file(frame), *ON_STATUS, "--exclude", "=id")
+    scored = models.score(file(frame), "--reasons", 4)
+    assert scored["'=id"].to_list()[:4] == ["'=1+1", "-7", "'\t=x", "007"]
+    assert set(scored["prediction"]) == {"bad", "'+ok"}
+    assert "'-Home" in scored["reason_1"]
+    assert "'@rent" in scored["reason_1_value"]
+
+
+def test_percent_signs_are_refused_where_training_had_fractions(models, file):
+    models.train(file(loans().with_columns(pl.col("Rate") / 100)), *ON_STATUS)
+    later = file("Income,Age,Rate,Home,Status\n2000,30,0.2%,own,bad\n")
+    assert "line 2, Rate: '0.2%' is not in training's unit" in models.refused("evaluate", later)

@@ -1,0 +1,126 @@
+import sqlite3
+from contextlib import closing
+
+import polars as pl
+import pytest
+
+from tests.support import CSV, ON_STATUS, SAMPLE, sample, serve, until
+
+
+@pytest.fixture
+def api(own, database):
+    with serve(own, database_url=database) as server:
+        yield server
+
+
+def decide(api, identifier, applicant):
+    return api.post("/decisions", json={"id": identifier, "applicant": applicant})
+
+
+def test_a_decision_is_stored_with_only_its_scored_fields(api, applicant):
+    reply = decide(
+        api, "2020/7 é", applicant | {"Marital": "single", "Home": "Boat", "Job": " FIXED"}
+    )
+    assert reply.status_code == 201
+    assert (
+        api.post("/predict", json=applicant | {"Home": "boat"}).json().items()
+        <= reply.json().items()
+    )
+    stored = {"applicant": applicant | {"Home": "Boat"}, "outcome": None, "outcome_at": None}
+    assert api.get("/decisions/2020%2F7%20é").json() == reply.json() | stored
+
+
+def test_a_repeat_gets_the_stored_answer_and_another_applicant_a_conflict(api, applicant):
+    first = decide(api, 7, applicant)
+    again = decide(api, "7", applicant | {"Home": "OWNER", "Age": str(applicant["Age"])})
+    assert (again.status_code, again.json()) == (200, first.json())
+    assert decide(api, 7, applicant | {"Age": 61}).status_code == 409
+    assert decide(api, "007", applicant | {"Age": 61}).status_code == 201
+
+
+def test_a_repeat_outlives_a_version_with_other_columns_or_no_policy(api, own, applicant):
+    first = decide(api, "a", applicant).json()
+    own.ok("train", SAMPLE, *ON_STATUS, "--keep", "Marital")
+    for name, fresh in (("v3", 422), ("v1", 409)):
+        own.ok("promote", name)
+        until(lambda name=name: api.get("/models").json()["version"] == name)
+        assert decide(api, "a", applicant).json() == first
+        assert decide(api, "b", applicant).status_code == fresh
+
+
+def test_an_id_must_be_usable(api, applicant):
+    for identifier in ("", " a", "a\x00b", "a\n", "x" * 201, None, 1.5, True):
+        assert decide(api, identifier, applicant).json()["errors"][0]["field"] == "id"
+    assert api.get("/decisions/a%00b").status_code == 404
+
+
+def test_an_erased_decision_is_gone_from_the_files_too(own, applicant):
+    with serve(own) as api:
+        decide(api, "a", applicant | {"Home": "ERASE-ME"})
+        assert [api.delete("/decisions/a").status_code for _ in "12"] == [204, 404]
+        assert api.get("/decisions/a").status_code == 404
+    for path in own.folder.glob("records.db*"):
+        assert b"ERASE-ME" not in path.read_bytes()
+        assert path.stat().st_mode & 0o077 == 0
+
+
+def test_outcomes_are_attached_and_unknown_ids_named(api, applicant):
+    for identifier in ("a", "b", "007"):
+        decide(api, identifier, applicant)
+    rows = [
+        {"id": "a", "outcome": "BAD"},
+        {"id": "zz", "outcome": "good"},
+        {"id": "b", "outcome": None},
+    ]
+    assert api.post("/outcomes", json={"rows": rows}).json() == {
+        "attached": 1,
+        "still_open": 1,
+        "unknown_ids": ["zz"],
+    }
+    assert (
+        api.post("/outcomes", content="ID;Outcome\r\n007 ;good\r\n", headers=CSV).json()["attached"]
+        == 1
+    )
+    for bad in ("b,good\nb,bad", "b,good\na,paid", "b,good\n,bad"):
+        assert (
+            api.post("/outcomes", content=f"id,outcome\n{bad}", headers=CSV).json()["errors"][0][
+                "line"
+            ]
+            == 3
+        )
+    assert [api.get(f"/decisions/{own}").json()["outcome"] for own in ("a", "b", "007")] == [
+        "bad",
+        None,
+        "good",
+    ]
+
+
+def test_the_export_trains_and_prune_deletes_only_the_old(
+    api, own, models, database, tmp_path, monkeypatch
+):
+    frame = sample().head(300).with_columns(id=pl.format("=L{}", pl.int_range(pl.len())))
+    for row in frame.to_dicts():
+        decide(api, row.pop("id"), row)
+    api.post("/outcomes", json={"rows": frame.head(250).select("id", outcome="Status").to_dicts()})
+    monkeypatch.setenv("LOANMARK_DATABASE_URL", database)
+    output = tmp_path / "records.csv"
+    assert "250 have an outcome" in own.ok("records", "export", "--output", output)
+    exported, scored = pl.read_csv(output), own.store.manifest("v1").columns.names
+    assert exported.select(scored).equals(frame.select(scored))
+    assert exported["id"][0] == "'=L0"
+    manifest = models.train(output, *ON_STATUS).manifest
+    assert (manifest.columns.names, manifest.data.unlabelled_rows) == (scored, 50)
+
+    assert "--older-than" in own.refused("records", "prune")
+    assert "Deleted 0 " in own.ok("records", "prune", "--older-than", 1)
+    assert "Deleted 300 " in own.ok("records", "prune", "--older-than", 0)
+    assert api.get("/monitor").json()["decisions"]["total"] == 0
+
+
+def test_records_of_a_later_format_are_left_alone(own, applicant):
+    with closing(sqlite3.connect(own.folder / "records.db")) as database:
+        database.executescript(
+            "CREATE TABLE loanmark_schema (format); INSERT INTO loanmark_schema VALUES (99)"
+        )
+    with serve(own) as api:
+        assert "Upgrade loanmark" in decide(api, "a", applicant).json()["detail"]

@@ -1,0 +1,86 @@
+"""Nothing that was acknowledged is lost or doubled."""
+
+import resource
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+
+from loanmark.records.ledger import Ledger
+from tests.support import more, serve, traffic, until
+
+
+def asker(api, applicant):
+    def ask(thread, count):
+        body = {"id": f"{thread}-{count}", "applicant": applicant}
+        try:
+            return api.post("/decisions", json=body)
+        except httpx2.TransportError:
+            return httpx2.Response(599)
+
+    return ask
+
+
+def assert_stored(database, replies):
+    ledger = Ledger(database)
+    stored = [tuple(row) for page in ledger.pages(["id", "decided_at"]) for row in page]
+    ledger.database.close()
+    acknowledged = {(r.json()["id"], r.json()["decided_at"]) for r in replies if r.is_success}
+    assert acknowledged
+    assert acknowledged <= set(stored)
+    assert len(stored) == len(dict(stored))
+
+
+def test_killing_two_workers_under_load_loses_nothing(own, database, applicant):
+    with (
+        serve(own, workers=2, database_url=database) as api,
+        traffic(asker(api, applicant), 8) as replies,
+    ):
+        more(replies, 400)
+        api.kill()
+    assert {reply.status_code for reply in replies} <= {201, 599}
+    assert_stored(database, replies)
+
+
+def test_four_workers_start_on_an_empty_database_and_one_id_is_stored_once(
+    own, database, applicant
+):
+    with serve(own, workers=4, database_url=database) as api, ThreadPoolExecutor(24) as pool:
+        for identifier in "abc":
+            body = {"id": identifier, "applicant": applicant}
+            replies = list(
+                pool.map(lambda body: api.fresh("POST", "/decisions", json=body), [body] * 24)
+            )
+            assert sorted(reply.status_code for reply in replies) == [200] * 23 + [201]
+            assert len({reply.text for reply in replies}) == 1
+    assert_stored(database, replies)
+
+
+def test_with_no_room_to_write_there_is_a_503_and_no_decision(own, applicant):
+    with serve(own, access_log=False) as api:
+        ask = asker(api, applicant)
+        api.process.rlimit(resource.RLIMIT_FSIZE, (60_000, resource.RLIM_INFINITY))
+        replies = [ask(0, count) for count in range(120)]
+        assert (replies[0].status_code, replies[-1].status_code) == (201, 503)
+        assert "decision" not in replies[-1].json()
+        assert api.post("/predict", json=applicant).is_success
+        api.process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        assert ask(0, 119).status_code == 201
+    assert_stored(f"sqlite:///{own.folder}/records.db", replies)
+
+
+def test_predictions_go_on_and_nothing_is_lost_across_a_database_crash(own, postgres, applicant):
+    database = postgres.new_database()
+    with serve(own, database_url=database) as api, traffic(asker(api, applicant)) as replies:
+        more(replies)
+        postgres.crash()
+        try:
+            until(lambda: replies[-1].status_code == 503)
+            with serve(own, database_url=database) as started_meanwhile:
+                for server in (api, started_meanwhile):
+                    assert server.post("/predict", json=applicant).is_success
+                    assert server.get("/health/ready").is_success
+        finally:
+            postgres.start()
+        until(lambda: replies[-1].status_code == 201)
+    assert {reply.status_code for reply in replies} == {201, 503}
+    assert_stored(database, replies)

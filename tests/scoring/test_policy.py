@@ -1,0 +1,100 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loanmark.scoring import policy
+from tests.support import ON_STATUS, SAMPLE, clouds, loans, sample
+
+RISKS = np.random.default_rng(0).beta(2, 6, 2000)
+
+
+def test_the_score_is_600_at_fifty_to_one_and_20_more_for_each_doubling():
+    risks = np.array([1 / 51, 1 / 101, 0.03])
+    assert policy.points(np.column_stack([risks, 1 - risks])).tolist() == [600, 620, 587.42]
+
+
+def test_the_cutoffs_are_approve_below_and_decline_from():
+    decided = policy.from_cutoffs(0.1, 0.2).decide(
+        np.array([0.09, 0.1, 0.2, 0, 1]), np.arange(5) > 2
+    )
+    assert [policy.DECISIONS[at] for at in decided] == [
+        "approve",
+        "refer",
+        "decline",
+        "refer",
+        "refer",
+    ]
+
+
+@given(st.floats(1, 20), st.floats(0, 0.6))
+def test_the_share_asked_for_is_referred_around_the_break_even_point(loss, share):
+    chosen = policy.from_costs(loss, 1, share, RISKS)
+    assert chosen.approve_below <= 1 / (1 + loss) <= chosen.decline_from
+    referred = chosen.decide(RISKS, np.zeros(2000, bool)) == policy.REFER
+    assert referred.mean() == pytest.approx(share, abs=0.002)
+
+
+def test_the_strategy_and_the_groups_on_rows_that_can_be_counted_by_eye():
+    groups = {"Sex": (["f", "m"], np.array([0, 0, 1, 1]))}
+    rows = policy.Backtest(np.array([0.1, 0.4, 0.2, 0.9]), np.array([0, 0, 1, 1], bool), groups)
+    chosen = policy.from_costs(3, 1, 0, rows.risk)
+    assert {
+        "cutoff": 0.25, "approved": 0.5, "default_rate": 0.5, "defaults_caught": 0.5, "profit": -0.5
+    } in policy.strategy(rows, chosen)  # fmt: skip
+    assert [list(own.values()) for own in policy.outcomes_by_group(rows, chosen)] == [
+        ["Sex", "f", 2, 0, 0.5, 0.5, None],
+        ["Sex", "m", 2, 2, 0.5, None, 0.5],
+    ]
+
+
+def test_groups_line_up_with_their_own_rows(models):
+    found = models.train(SAMPLE, *ON_STATUS, "--test-size", 0).manifest.groups
+    counts = (
+        sample()
+        .group_by(pl.col("Marital").fill_null("(blank)"))
+        .agg(pl.len(), (pl.col("Status") == "bad").sum())
+    )
+    assert {(own["group"], own["rows"], own["defaults"]) for own in found} == set(counts.rows())
+
+
+def test_a_policy_is_a_new_version_of_the_same_models(own):
+    assert "defaults caught" in own.ok("policy")
+    assert own.store.names() == ["v1", "v2"]
+    assert "v2 is still live" in own.ok("policy", "--approve-below", 0.1, "--decline-from", 0.4)
+    assert own.store.manifest("v3").policy.decline_from == 0.4
+    before, after = (own.score(SAMPLE, "--version", name) for name in ("v1", "v3"))
+    assert before["probability_bad"].equals(after["probability_bad"])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--loss 5",
+        "--loss 5 --margin 0",
+        "--loss nan --margin 1",
+        "--approve-below 0.5 --decline-from 0.2",
+        "--approve-below 5 --decline-from 20",
+        "--loss 5 --margin 1 --decline-from 0.2",
+    ],
+)
+def test_a_policy_that_makes_no_sense_is_refused(own, words):
+    assert "--" in own.refused("policy", *words.split())
+    assert own.store.names() == ["v1", "v2"]
+
+
+def test_retraining_carries_the_policy_only_to_the_same_question(own):
+    assert "policy of v2 is carried forward" in own.ok("train", SAMPLE, *ON_STATUS, "--seed", 1)
+    assert own.store.manifest("v3").policy.loss == 700
+    assert "not carried forward" in own.ok(
+        "train", SAMPLE, "--target", "Status", "--positive", "good"
+    )
+    assert own.store.manifest("v4").policy is None
+
+
+def test_a_policy_needs_two_classes_and_a_model_that_gives_reasons(models, file):
+    models.train(file(clouds(3, 90)), "--target", "kind")
+    assert "two classes" in models.refused("policy", "--loss", 5, "--margin", 1)
+    models.train(file(loans()), *ON_STATUS, "--default-model", "knn")
+    assert "gives no reasons" in models.refused("policy", "--loss", 5, "--margin", 1)

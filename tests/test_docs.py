@@ -1,0 +1,89 @@
+"""The manual's examples, run as they are written."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from loanmark.classifiers import CLASSIFIERS
+from loanmark.settings import Settings
+from tests.support import (
+    LOANMARK,
+    ON_STATUS,
+    ROOT,
+    clean_environment,
+    free_port,
+    loans,
+    program,
+    started,
+)
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"(?s)```sh\n(.*?)```\n(?:```(text|json)\n(.*?)```)?")
+
+
+def shell(script, folder):
+    environment = clean_environment()
+    environment["PATH"] = f"{LOANMARK.parent}:{environment['PATH']}"
+    strict = f'curl() {{ command curl -sS --fail-with-body "$@"; }}\n{script}'
+    return subprocess.run(
+        ["bash", "-ec", strict], cwd=folder, env=environment, capture_output=True, text=True
+    )
+
+
+@pytest.fixture(scope="module")
+def demo():
+    program("curl")
+    port = free_port()
+    with started([LOANMARK, "demo", "--port", port], port, clean_environment()) as server:
+        yield server
+        server.process.terminate()
+        server.process.wait()
+
+
+def test_the_demo_prints_a_curl_line_that_gets_a_decision(demo):
+    (line,) = re.findall("(?m)^curl .*", demo.log())
+    assert json.loads(shell(line, ROOT).stdout)["decision"] == "approve"
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/decisions.md"])
+def test_the_requests_work_against_the_demo(demo, page):
+    examples = EXAMPLE.findall((ROOT / page).read_text())
+    assert examples
+    for script, _, shown in examples:
+        done = shell(script.replace(":8000", f":{demo.port}"), ROOT)
+        assert done.returncode == 0, done
+        if shown:
+            assert json.loads(done.stdout, parse_float=lambda n: round(float(n), 2)) == json.loads(
+                shown
+            )
+
+
+def test_the_walk_through_prints_what_it_shows(tmp_path):
+    shutil.copy(ROOT / "docs/export.csv", tmp_path)
+    for script, _, shown in EXAMPLE.findall((ROOT / "docs/training.md").read_text()):
+        done = shell(script, tmp_path)
+        assert done.returncode == shown.startswith("Error"), done
+        assert " ".join(shown.split()) in " ".join((done.stdout + done.stderr).split())
+    assert (tmp_path / "scored.csv").read_text().startswith("Loan No,prediction,")
+
+
+def test_the_example_classifier_trains_saves_and_scores(models, file, monkeypatch):
+    (source,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text())
+    exec(source, made := {"__name__": __name__})
+    monkeypatch.setitem(CLASSIFIERS, "centroid", made["Centroid"])
+    models.train(path := file(loans()), *ON_STATUS, "--classifiers", "centroid")
+    assert models.evaluate(path)["auc"] > 0.6
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs/deployment.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_to_a_file(page):
+    links = re.findall(r"\]\(([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
