@@ -39,7 +39,11 @@ PEERS: dict[str, Callable[[pd.DataFrame], Any]] = {
         X, RandomForestClassifier(200, min_samples_leaf=3, n_jobs=-1, random_state=0)
     ),
     "optbinning": lambda X: make_pipeline(
-        BinningProcess(list(X), categorical_variables=categories(X)),
+        BinningProcess(
+            list(X),
+            categorical_variables=categories(X),
+            binning_transform_params={name: {"metric_missing": "empirical"} for name in X},
+        ),
         LogisticRegression(max_iter=1000),
     ),
     "LightGBM": lambda X: LGBMClassifier(verbose=-1),

@@ -18,7 +18,7 @@ def test_the_held_out_rows_give_exactly_what_training_reported(api, lender, mode
 def test_rows_from_training_are_counted(api, lender):
     found = api.post("/evaluate", content=SAMPLE.read_bytes(), headers=CSV).json()
     assert 3563 <= found["training_rows"] <= 3565
-    assert "were in training, and flatter the model" in lender.ok("evaluate", SAMPLE)
+    assert "any more flatter the model" in lender.ok("evaluate", SAMPLE)
 
 
 def test_only_good_loans_give_the_full_matrix_with_nulls(api):

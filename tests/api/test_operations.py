@@ -175,7 +175,7 @@ def test_sigterm_turns_readiness_off_finishes_requests_and_exits(own, applicant,
         slow.sendall(body)
         assert slow.recv(100).startswith(b"HTTP/1.1 200")
         assert api.process.wait(timeout=15) == 0
-        assert not never.recv(100).startswith(b"HTTP/1.1 200")
+        assert never.recv(100).startswith(b"HTTP/1.1 503")
 
 
 def test_an_idle_connection_outlasts_uvicorns_five_seconds(api):
@@ -206,3 +206,14 @@ def test_a_server_that_answers_json_loads_no_table_or_chart_library(models, file
         loaded = " ".join(own.path for own in api.process.memory_maps())
     assert "numpy" in loaded
     assert not [name for name in ("polars", "sklearn", "sqlalchemy") if name in loaded]
+
+
+def test_replies_that_nobody_reads_count_against_the_queue(own):
+    body = pl.concat([sample()] * 15).write_csv().encode()
+    with serve(own, max_body_bytes=5_000_000, queue_bytes=5_000_000) as api:
+        with begin_post(api, "/predict/batch", len(body)) as stalled:
+            stalled.sendall(body)
+            assert stalled.recv(12) == b"HTTP/1.1 200"
+            assert api.post("/evaluate", content=SAMPLE.read_bytes()).status_code == 503
+        whole = until(lambda: api.post("/predict/batch", content=body).json().get("predictions"))
+    assert len(whole) == 15 * 4454

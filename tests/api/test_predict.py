@@ -213,3 +213,12 @@ def test_many_classes_have_a_probability_each_and_no_threshold(models, file):
             True,
             True,
         ]
+
+
+@pytest.mark.parametrize(
+    ("charset", "status"), [("=utf-16", 200), ("=klingon", 422), ("=hex", 422), ("*=%00''a", 422)]
+)
+def test_a_csv_body_is_decoded_by_its_charset(api, charset, status):
+    headers = {"Content-Type": f"text/csv; charset{charset}"}
+    body = sample().head(2).write_csv().encode("utf-16")
+    assert api.post("/predict/batch", content=body, headers=headers).status_code == status

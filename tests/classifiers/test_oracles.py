@@ -1,5 +1,7 @@
 """Agreement with scikit-learn and statsmodels on seeded random tables."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -64,3 +66,11 @@ def test_the_forest_in_arrays_answers_as_the_forest_that_was_grown(seed, classes
     problem, queries = random_problem(seed, classes), random_problem(seed + 9, classes).X
     theirs = forest.grow(problem).predict_proba(queries)
     assert_allclose(Forest.fit(problem).probabilities(queries), theirs, atol=1e-12)
+
+
+def test_one_extreme_value_on_the_expected_side_changes_no_textbook_fit(seed, classes):
+    problem = random_problem(seed, classes, columns=1, penalty=0)
+    plain = Logistic.fit(problem)
+    far = plain.probabilities(np.array([[99999999.0]])).argmax()
+    X, y = np.vstack([problem.X, [99999999]]), np.append(problem.y, far)
+    assert_allclose(Logistic.fit(replace(problem, X=X, y=y)).weights, plain.weights, atol=1e-4)

@@ -124,3 +124,25 @@ def test_records_of_a_later_format_are_left_alone(own, applicant):
         )
     with serve(own) as api:
         assert "Upgrade loanmark" in decide(api, "a", applicant).json()["detail"]
+
+
+def test_an_outcome_is_in_the_labels_of_the_version_that_decided(api, own, applicant, file):
+    decide(api, "a", applicant)
+    renamed = sample().with_columns(pl.col("Status").replace({"bad": "default", "good": "paid"}))
+    own.train(file(renamed), "--target", "Status", "--positive", "default")
+    until(lambda: api.get("/models").json()["version"] == "v3")
+    for label, status in (("default", 422), ("bad", 200)):
+        assert (
+            api.post("/outcomes", json={"rows": [{"id": "a", "outcome": label}]}).status_code
+            == status
+        )
+    assert api.get("/monitor?version=v2").json()["outcomes"]["observed_defaults"] == 1
+
+
+def test_a_query_that_would_be_ignored_or_misread_is_refused(api, applicant):
+    assert (
+        api.post("/decisions?model=knn", json={"id": "a", "applicant": applicant}).status_code
+        == 422
+    )
+    for query in ("since=2026", "sinse=2026-01-01", "since=2026-02-01&until=2026-01-01"):
+        assert api.get(f"/monitor?{query}").status_code == 422

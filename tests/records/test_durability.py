@@ -4,6 +4,7 @@ import resource
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
+import psycopg
 
 from loanmark.records.ledger import Ledger
 from tests.support import more, serve, traffic, until
@@ -84,3 +85,15 @@ def test_predictions_go_on_and_nothing_is_lost_across_a_database_crash(own, post
         until(lambda: replies[-1].status_code == 201)
     assert {reply.status_code for reply in replies} == {201, 503}
     assert_stored(database, replies)
+
+
+def test_a_database_that_hangs_gets_a_503_and_no_decision_is_stored_later(own, postgres, applicant):
+    database = postgres.new_database()
+    with serve(own, database_url=database) as api, ThreadPoolExecutor(3) as pool:
+        ask = asker(api, applicant)
+        assert ask(0, 0).status_code == 201
+        with psycopg.connect(database) as rival:
+            rival.execute("LOCK TABLE loanmark_decisions")
+            looked_up = pool.submit(api.get, "/decisions/0-0")
+            assert ask(0, 1).status_code == looked_up.result().status_code == 503
+        assert ask(0, 1).status_code == 201

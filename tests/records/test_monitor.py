@@ -85,4 +85,5 @@ def test_the_monitor_counts_by_month_and_evaluates_what_is_known(own, database, 
     assert outcomes["expected_defaults"] == pytest.approx(
         sum(own["probabilities"]["bad"] for own in predicted["predictions"])
     )
-    assert f"{lent.height} of 310 decisions have an outcome. Declined" in outcomes["note"]
+    assert outcomes["note"].startswith(f"{lent.height} of 310 decisions have an outcome")
+    assert "Declined applicants" in outcomes["note"]

@@ -4,7 +4,7 @@ import subprocess
 from playwright.sync_api import expect
 
 from tests.report.test_report import MARKUP, assert_drawn, marked_up
-from tests.support import SAMPLE, clouds, program, sample, serve
+from tests.support import SAMPLE, clouds, program, sample, serve, until
 
 
 def test_the_answer_follows_the_form_and_its_curl_line_gives_the_same(page, api, applicant):
@@ -130,3 +130,15 @@ def test_many_classes_work_on_every_page(page, models, file):
         assert_drawn(page, 4)
         page.goto(f"{api.base_url}/#monitor")
         expect(page.get_by_text("has no policy")).to_be_visible()
+
+
+def test_the_form_follows_a_promotion(page, own):
+    with serve(own) as api:
+        page.goto(str(api.base_url))
+        expect(page.get_by_text("✓ Approve")).to_be_visible()
+        own.ok("policy", "--approve-below", 0, "--decline-from", 0, "--promote")
+        until(lambda: api.get("/models").json()["version"] == "v3")
+        page.get_by_label("Age", exact=True).fill("44")
+        expect(page.get_by_text("v3 is live")).to_be_visible()
+        expect(page.get_by_text("✕ Decline")).to_be_visible()
+        expect(page.get_by_label("Age", exact=True)).to_have_value("44")

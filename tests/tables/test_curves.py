@@ -45,3 +45,8 @@ def test_the_published_curve_is_the_one_that_scores(models, file):
     assert_allclose(log_odds(*x), expected, atol=1e-9)
     assert log_odds(*x).mean() == pytest.approx(learned["base_log_odds"])
     assert not set(curve["values"]) & set(x)
+
+
+def test_a_column_that_few_rows_fill_publishes_none_of_their_figures(models, file):
+    x = np.append(np.random.default_rng(0).uniform(1000, 9000, 12).round(2), [np.nan] * 500)
+    assert not set(trained(models, file, x, -1)[1]["curves"][0]["values"]) & set(x)

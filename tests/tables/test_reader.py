@@ -6,6 +6,7 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -91,7 +92,7 @@ def test_another_encoding_is_asked_for_and_then_read(encoding, file, models):
     assert "libéré" in study(path, encoding=encoding).selection.columns.features[3].categories
 
 
-@pytest.mark.parametrize(("separator", "group"), [(",", ","), (";", ","), (";", ".")])
+@pytest.mark.parametrize(("separator", "group"), [(",", ","), (";", ","), (";", "."), ("\t", ".")])
 def test_thousands_with_nothing_to_settle_them_are_asked_about(separator, group, file, models):
     frame = FRAME.drop("Rate").with_columns(pl.col("Income").cast(int))
     path = file(as_text(frame, separator, Income=lambda n: f"{n:,}".replace(",", group)))
@@ -158,7 +159,7 @@ def test_a_table_that_cannot_be_used_says_why(text, message, file, models):
     block=st.sampled_from([60, 90, 1000]),
 )
 def test_quoted_cells_and_their_lines_survive_any_block_boundary(cells, block):
-    frame = pl.DataFrame({"n": range(len(cells)), "m": 1, "text": cells})
+    frame = pl.DataFrame({"n": range(len(cells)), **dict.fromkeys("abcdef", 1), "text": cells})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(reader, "BLOCK_CHARACTERS", block)
         patch.setattr(reader, "LOOK_AHEAD", 1)
@@ -176,3 +177,57 @@ def test_any_text_is_read_or_refused_with_a_message(text):
         assert all(block.frame.height == len(block.lines) for block in table.whole_blocks())
     except InputError as error:
         assert str(error)
+
+
+@pytest.fixture
+def trained(models, file):
+    models.train(file(as_text(FRAME, Rate="{}%".format)), *ON_STATUS, "--classifiers", "logistic")
+    return models
+
+
+@pytest.mark.parametrize(
+    "last", ["Total Fitness Ltd,3100,40,12,own,", "SUM-7,3100,40,12,own,", "Mean,3100,40,12,own,"]
+)
+@pytest.mark.parametrize("first", ["", "A1,3000,40,12,rent,\n"])
+def test_an_applicant_whose_name_sounds_like_a_total_is_scored(trained, file, first, last):
+    scored = trained.score(file(f"id,Income,Age,Rate,Home,Note\n{first}{last}\n"))
+    assert scored["id"][-1] == last.split(",")[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            'A,3000,40,12,rent,"\nB,3000,40,12,own,ok\nC,3000,40,12,own,"\n',
+            "line 2: a quotation mark",
+        ),
+        ("A,3000,40,12,rent,\n\nLN 3,3100,40,12\n", "line 4: 4 fields"),
+        ("A;3.500;40;12;rent;\n", "line 2, Income: '3.500' could have"),
+        (
+            "A,3000,40,24%,rent,\nB,3000,40,0.24,rent,\n",
+            "line 3, Rate: '0.24' is not in training's unit",
+        ),
+    ],
+)
+def test_what_would_be_misread_in_a_later_file_is_refused(trained, file, text, message):
+    header = "id,Income,Age,Rate,Home,Note\n".replace(",", text[1])
+    assert message in trained.refused("score", file(header + text), "--output", file(""))
+
+
+def test_a_blank_in_a_table_of_one_column_keeps_its_place(models, file):
+    models.train(file(CLEAN), *ON_STATUS, "--features", "Rate")
+    assert models.score(file('Rate\n12.5\n\n""\n20\n'))["warnings"].to_list() == [
+        None,
+        "Rate",
+        "Rate",
+        None,
+    ]
+
+
+def test_the_longest_sheet_with_the_header_is_read(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "loans.xlsx") as book:
+        pl.DataFrame({"Status": ["bad", "good"], "Meaning": ["default", "repaid"]}).write_excel(
+            book
+        )
+        FRAME.write_excel(book, "Loans")
+    assert study(tmp_path / "loans.xlsx").notes[0] == "The sheet read is 'Loans'."

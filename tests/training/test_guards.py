@@ -29,7 +29,13 @@ UNIQUE = RANDOM.choice(900_000, 400, replace=False) + 1000
         ("Branch", ["north"] * 400, "constant"),
         ("Spare", [None] * 400, "constant"),
         ("Monthly", (loans()["Income"] / 12).round(2), "collinear: Income"),
+        ("CUSTID", UNIQUE // 5000, "an ID"),
+        ("Post code", UNIQUE % 50, "a postcode"),
         ("Amount", UNIQUE, None),
+        ("Revenue", UNIQUE * 1000 + 10**8, None),
+        ("Sales to date", UNIQUE + 20_000, None),
+        ("ID verification score", UNIQUE % 100, None),
+        ("Product name", [f"product {n % 25}" for n in UNIQUE], None),
         ("Principal", np.sort(UNIQUE), None),
         ("NumberOfLoans", UNIQUE % 9, None),
     ],
@@ -60,6 +66,7 @@ def test_constant_and_collinear_columns_train_when_forced(models, file):
     "leak",
     [
         np.where(BAD, "yes", "no"),
+        np.where(BAD & (RANDOM.random(400) < 0.85), 90 + UNIQUE % 90, UNIQUE % 3 * 10),
         BAD * 100 + RANDOM.normal(0, 20, 400),
         np.where(BAD & (RANDOM.random(400) < 0.4), RANDOM.uniform(1, 99, 400), 0),
         [f"2020-01-{n % 28 + 1:02}" if bad else None for n, bad in enumerate(BAD)],
@@ -136,3 +143,8 @@ def test_a_real_table_trains_with_the_flags_that_one_message_asks_for(
         words += asked
     models.ok(*words)
     assert models.store.load().manifest.models["logistic"].cross_validation["auc"] > 0.5
+
+
+def test_open_loans_are_not_taken_as_the_other_class_unasked(models, file):
+    path = file(loans().with_columns(pl.col("Status").replace("good", "Current")))
+    assert "Open loans may yet default" in models.refused("train", path, *ON_STATUS)

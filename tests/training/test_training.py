@@ -102,7 +102,7 @@ def test_a_cap_on_the_rows_that_validate_knn_is_stated(models, file, monkeypatch
 
 
 def test_a_new_version_is_compared_with_the_live_one_on_rows_new_to_both(models, file):
-    models.train(file(loans(2000)), *ON_STATUS, "--features", "Age")
+    models.train(file(loans(2000)), *ON_STATUS, "--features", "Income,Rate")
     printed = models.ok(
         "train", file(loans(2000, seed=1).with_columns(pl.col("Age") + 0.5)), *ON_STATUS
     )
@@ -153,3 +153,43 @@ def test_a_day_and_a_month_that_could_swap_are_asked_about(models, file):
 def test_a_wrong_option_is_named_and_nothing_is_saved(models, file, words, message):
     assert message in models.refused("train", file(loans()), *words.split())
     assert models.store.names() == []
+
+
+@pytest.mark.parametrize("pattern", ["%d%m%Y", "%m.%Y", "%y-%m-%d"])
+def test_dates_whose_order_is_in_doubt_need_their_pattern(models, file, pattern):
+    days = 9500 + np.arange(200) * 3
+    path = file(with_dates(pattern, days))
+    assert "--date-format" in models.refused("train", path, *ON_STATUS, "--date", "Issued")
+    study = prepare(path, Options("Status", ["bad"], date="Issued", date_format=pattern))
+    assert days[study.training].max() < days[~study.training].min()
+
+
+def test_rows_that_are_equal_by_chance_do_not_skew_the_comparison(models, file):
+    one, other = (file(loans(2000, seed).select("Home", "Status")) for seed in (0, 1))
+    models.train(one, *ON_STATUS)
+    assert "on 400 held-out rows (some may have trained v1)" in models.ok(
+        "train", other, *ON_STATUS
+    )
+    found = models.evaluate(other)
+    assert found["training_rows"] == found["training_rows_by_chance"] == 2000
+
+
+@pytest.mark.parametrize("transform", ["curves", "standard", "none"])
+def test_one_value_among_blanks_and_tiny_numbers_do_no_harm(models, file, transform):
+    odd = {"Fee": pl.Series([19.99, None, 19.99] * 200), "Tiny": pl.col("Age") % 7 * 1e-200}
+    options = [*ON_STATUS, "--transform", transform, "--penalty", 1e-18]
+    frames = loans(600), loans(600).with_columns(**odd)
+    plain, padded = (models.train(file(frame), *options).manifest.models for frame in frames)
+    for name, own in plain.items():
+        assert padded[name].cross_validation["auc"] > own.cross_validation["auc"] - 0.04
+
+
+def test_separation_by_two_columns_together_is_reported(models, file):
+    frame = loans(2000).with_columns(
+        Status=pl.when(pl.col("Age") > 2 * pl.col("Rate") + 17)
+        .then(pl.lit("bad"))
+        .otherwise(pl.lit("good"))
+    )
+    assert "separate the classes almost perfectly" in models.ok(
+        "train", file(frame), *ON_STATUS, "--penalty", 0
+    )

@@ -17,12 +17,12 @@ from loanmark.api import logs
 from loanmark.api.gate import Gate
 from loanmark.api.observer import Observer
 from loanmark.api.replies import EXPECTED, on_error
-from loanmark.api.routes import decisions, models, operations, pages, scoring
+from loanmark.api.routes import decisions, models, operations, outcomes, pages, scoring
 from loanmark.api.service import Service
 from loanmark.settings import Settings
 
 TICK_SECONDS = 0.2
-ROUTERS = (scoring.router, models.router, decisions.router, operations.router, pages.router)
+ROUTERS = [own.router for own in (scoring, models, decisions, outcomes, operations, pages)]
 
 
 def create_app(settings: Settings) -> ASGIApp:

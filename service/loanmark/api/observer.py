@@ -1,5 +1,6 @@
 """The outermost layer: an ID, a log line and metrics for every request."""
 
+import asyncio
 import re
 import secrets
 from itertools import count
@@ -9,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from loanmark.api import logs
 from loanmark.api.metrics import Metrics
+from loanmark.api.replies import problem
 
 METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
 _USABLE_ID = re.compile(rb"[\w.:-]{1,128}")
@@ -23,7 +25,7 @@ class Observer:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        started, status = perf_counter(), 500
+        started, status = perf_counter(), 0
         scope["header"] = header = dict(scope["headers"])
         request_id = header.get(b"x-request-id")
         if not (request_id and _USABLE_ID.fullmatch(request_id)):
@@ -38,6 +40,9 @@ class Observer:
 
         try:
             await self.app(scope, receive, stamped)
+        except asyncio.CancelledError:  # the time allowed for shutting down has run out
+            if not status:
+                await problem(503, "The service is shutting down.")(scope, receive, stamped)
         except Exception as error:  # already answered with a 500
             logs.event("error", "failed", request_id=request_id.decode(), **logs.failure(error))
         seconds = perf_counter() - started

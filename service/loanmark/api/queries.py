@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, Field, ValidationError
 
-from loanmark.errors import Fault, InputError, suggestion
+from loanmark.errors import Fault, InputError
 from loanmark.scoring.answers import DEFAULT_REASONS
 
 
@@ -21,11 +21,11 @@ class Query(BaseModel, frozen=True):
 
 @lru_cache(maxsize=256)
 def parse(text: bytes) -> Query:
-    """A misspelt name is refused, since ignoring it would answer another question."""
+    """An unknown name is refused, since ignoring it could answer another question."""
     given = dict(parse_qsl(text.decode("latin-1"), keep_blank_values=True))
-    for name in given.keys() - Query.model_fields.keys():
-        if near := suggestion(name, Query.model_fields):
-            raise InputError(Fault(f"is not a known parameter.{near}", name[:200]))
+    if unknown := sorted(given.keys() - Query.model_fields.keys()):
+        known = ", ".join(Query.model_fields)
+        raise InputError(Fault(f"is not among the parameters: {known}", unknown[0][:200]))
     try:
         return Query.model_validate(given)
     except ValidationError as error:

@@ -1,11 +1,12 @@
 """A body of many rows, JSON or CSV, as typed values. polars loads only once a CSV arrives."""
 
 import io
+import re
 from collections.abc import Collection, Sequence
-from email.message import Message
 from typing import TYPE_CHECKING
 
 import numpy as np
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from loanmark.api.catalog import Served
@@ -27,10 +28,16 @@ def media_type(request: Request) -> str:
     return header.partition(b";")[0].strip().lower().decode("latin-1")
 
 
-def classes_of(labels: Labels, given: Sequence[Value], field: str) -> Array:
+def require_type(request: Request, *accepted: str) -> None:
+    """Any web page can make a browser post a form or plain text, but not these types."""
+    if media_type(request) not in accepted:
+        raise HTTPException(415, f"This route stores data: send Content-Type: {accepted[0]}.")
+
+
+def _classes(labels: Labels, given: Sequence[Value]) -> Array:
     classes = np.fromiter(map(labels.codes.__getitem__, given), np.intp)
     if unknown := np.flatnonzero(classes == UNKNOWN)[: SHOWN + 1].tolist():
-        raise InputError(*(Fault(labels.refusal(given[at]), field, at) for at in unknown))
+        raise InputError(*(Fault(labels.refusal(given[at]), labels.target, at) for at in unknown))
     return classes
 
 
@@ -53,8 +60,8 @@ class Rows:
     def table(self, known: Collection[str]) -> "Table":
         from loanmark.tables.reader import TextTable
 
-        (header := Message())["content-type"] = self.request.headers.get("content-type", "")
-        encoding = header.get_content_charset("utf-8")
+        named = re.search(r'(?i)charset="?([\w-]+)', self.request.headers.get("content-type", ""))
+        encoding = named[1] if named else "utf-8"
         self._table = TextTable(io.BytesIO(self.content), known, encoding, self.most)
         return self._table
 
@@ -73,6 +80,4 @@ class Rows:
             return list(self._reading().labelled())
         labels = self.served.version.manifest.labels
         cells = self.served.bodies.loans.columns(self.content)
-        return [
-            (self.columns.encode(cells), classes_of(labels, cells[labels.target], labels.target))
-        ]
+        return [(self.columns.encode(cells), _classes(labels, cells[labels.target]))]

@@ -1,24 +1,17 @@
 """Where work runs: single applicants together on the event loop, and the rest off it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
 from typing import Any, Generic, TypeVar
 
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
-
-from loanmark.errors import TooLargeError, UnavailableError
-from loanmark.settings import MIB, Settings
+from loanmark.errors import UnavailableError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-ONE_APPLICANT_BYTES = MIB
-SMALL_BYTES = 1 << 15
-UPLOAD_SECONDS = 120
-BUSY = "The service is busy with other large requests. Try again shortly."
+MOST_WAITING = 4096
+BUSY = "The service is busy with other requests. Try again shortly."
 
 
 class Together(Generic[Item, Result]):
@@ -39,7 +32,9 @@ class Together(Generic[Item, Result]):
         """Only items of one `kind` share a batch."""
         loop = asyncio.get_running_loop()
         future = loop.create_future()
-        self._waiting.setdefault(kind, []).append((item, future))
+        if len(waiting := self._waiting.setdefault(kind, [])) >= MOST_WAITING:
+            raise UnavailableError(BUSY)
+        waiting.append((item, future))
         if self._task is None:
             self._task = loop.create_task(self._drain())
         return future
@@ -56,9 +51,9 @@ class Together(Generic[Item, Result]):
         while self._waiting:
             kind = next(iter(self._waiting))
             await self._gather(self._waiting[kind])
-            batch = self._waiting.pop(kind)
+            batch = [own for own in self._waiting.pop(kind) if not own[1].cancelled()]
             try:
-                results = await self._handle(kind, [item for item, _ in batch])
+                results = await self._handle(kind, [item for item, _ in batch]) if batch else []
             except Exception as error:
                 for _, future in batch:
                     if not future.done():
@@ -87,57 +82,3 @@ class Lane:
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _too_large(most: int) -> TooLargeError:
-    return TooLargeError(f"A body on this route may have at most {most:,} bytes.")
-
-
-async def read(request: Request, most: int, hold: Callable[[int], None] | None = None) -> bytes:
-    """The body, refused as soon as it is known to pass `most` bytes."""
-    if int(request.scope["header"].get(b"content-length", 0)) > most:
-        raise _too_large(most)
-    chunks, size = [], 0
-    while True:
-        message = await request.receive()
-        if message["type"] == "http.disconnect":
-            raise ClientDisconnect
-        chunks.append(chunk := message.get("body", b""))
-        if (size := size + len(chunk)) > most:
-            raise _too_large(most)
-        if hold:
-            hold(size)
-        if not message.get("more_body"):
-            return b"".join(chunks)
-
-
-class Intake:
-    """Bodies of many rows. Large ones share a budget of bytes, from arrival until answered."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._most = settings.max_body_bytes
-        self._free = max(settings.queue_bytes, settings.max_body_bytes)
-        self.small, self.large = Lane(threads=4, places=512), Lane(threads=2, places=64)
-
-    @asynccontextmanager
-    async def body(self, request: Request) -> AsyncIterator[tuple[bytes, Lane]]:
-        held = 0
-
-        def hold(size: int) -> None:
-            nonlocal held
-            if size > SMALL_BYTES:
-                if size - held > self._free:
-                    raise UnavailableError(BUSY)
-                self._free, held = self._free - (size - held), size
-
-        try:
-            try:
-                async with asyncio.timeout(UPLOAD_SECONDS):
-                    content = await read(request, self._most, hold)
-            except TimeoutError:
-                raise HTTPException(
-                    408, f"The body took over {UPLOAD_SECONDS} s to arrive."
-                ) from None
-            yield content, self.large if held else self.small
-        finally:
-            self._free += held

@@ -63,6 +63,10 @@ class Classifier(ABC):
     @abstractmethod
     def parameters(self) -> dict[str, Any]: ...
 
+    def log_odds_sum(self) -> tuple[float, Array] | None:
+        """An intercept and a weight for each term, if two classes' log odds are such a sum."""
+        return None
+
     def describe(self, problem: Problem, terms: Terms) -> dict[str, Any]:
         """What was learned, as JSON values. It is published, so it holds no training row."""
         return {}
@@ -81,6 +85,9 @@ class Linear(Classifier):
     weights: Array
     intercepts: Array
 
+    def log_odds_sum(self) -> tuple[float, Array] | None:
+        return (self.intercepts[0], self.weights[0]) if len(self.weights) == 1 else None
+
     def probabilities(self, X: Array) -> Array:
         # One product per row: a matrix product rounds differently as the batch grows.
         logits = np.matvec(self.weights, X) + self.intercepts
@@ -92,4 +99,5 @@ class Linear(Classifier):
 
 def spread(X: Array) -> Array:
     """Each column's standard deviation. A constant column gets infinity, which silences it."""
-    return np.where(X.max(axis=0) > X.min(axis=0), np.maximum(X.std(axis=0), 1e-100), np.inf)
+    high, low = X.max(axis=0), X.min(axis=0)
+    return np.where(high - low > 1e-13 * np.abs(high) + 1e-50, X.std(axis=0), np.inf)

@@ -32,6 +32,10 @@ class LDA(Linear):
         means = np.column_stack([np.bincount(y, z, problem.classes) for z in Z.T]) / counts[:, None]
         Z -= means[y]
         within = Z.T @ Z
+        if problem.intercept is not None:
+            # A fitted curve flatters its own rows by about this variance. Without it, LDA would
+            # scale a column of noise back up, which the curves had rightly shrunk.
+            within += np.diag(2 * len(y) ** 2 / counts.prod() / scale**2)
         whiten = _whitening(within, within + means.T * counts @ means)
         whiten *= np.sqrt(max(len(y) - problem.classes, 1))
         means, whiten = means @ whiten, whiten / scale[:, None]

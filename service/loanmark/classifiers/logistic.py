@@ -85,9 +85,13 @@ class _Likelihood:
 
     def __init__(self, problem: Problem, penalty: float) -> None:
         self.y, self.classes = problem.y, problem.classes
-        self.centre, self.scale = problem.X.mean(axis=0), spread(problem.X)
+        # Medians, so that one extreme value cannot squeeze all the others into a point.
+        sample = problem.X[:: 1 + len(self.y) // 10_000]
+        self.centre, self.scale = np.median(sample, axis=0), spread(problem.X)
+        usual = np.quantile(np.abs(sample - self.centre), 0.9, axis=0) / self.scale
         self.Z = np.column_stack([np.ones(len(self.y)), (problem.X - self.centre) / self.scale])
-        self.ridge = np.append(0, penalty / self.scale**2) + LEAST_PENALTY
+        floor = LEAST_PENALTY * np.where(usual > 0, usual.clip(1e-20, 1), 1) ** 2
+        self.ridge = np.append(LEAST_PENALTY, penalty / self.scale**2 + floor)
         if self.classes * self.Z.shape[1] ** 2 > 5e7:
             raise TooLargeError(
                 f"{self.classes} classes by {self.Z.shape[1]} terms is too large for logistic "

@@ -29,7 +29,7 @@ def fit(file: Path, options: "Options") -> tuple["Study", "Version"]:
     prepared, steps = study.prepare(file, options), count(1)
     with progress("Training") as advance:
         return prepared, pipeline.train(
-            prepared, options, lambda: advance(next(steps) / (options.folds + 2))
+            prepared, options, lambda: advance(next(steps) / (options.folds + 1))
         )
 
 
@@ -106,10 +106,11 @@ def train(
         else:
             version, inherited = succession.inherit_policy(version, live)
             remarks = [succession.compare(version, live, study), inherited or ""]
+    saved = save(store, version, promote=promote)
     views.training(version.manifest)
     for remark in filter(None, remarks):
         say(f"\n{remark}")
     views.policy(version.manifest)
+    say(saved)
     if save_held_out:
         writer.write(save_held_out, [study.block.frame.filter(~study.training)])
-    save(store, version, promote=promote)

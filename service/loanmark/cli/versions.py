@@ -16,15 +16,14 @@ if TYPE_CHECKING:
 Amount = float | None
 
 
-def save(store: "Store", version: "Version", *, promote: bool) -> None:
-    """Saves the version, makes it live if asked or if it is the first, and says which."""
+def save(store: "Store", version: "Version", *, promote: bool) -> str:
+    """Saves the version, and makes it live if asked or if it is the first. Says which."""
     name, live = store.save(version).name, store.live()
-    say(f"\nSaved {store.folder / name}.")
+    saved = f"\nSaved {store.folder / name}."
     if promote or live is None:
         store.promote(name)
-        say(f"{name} is now live.")
-    else:
-        say(f"{live} is still live. To switch: loanmark promote {name}")
+        return f"{saved} {name} is now live."
+    return f"{saved} {live} is still live. To switch: loanmark promote {name}"
 
 
 def models(models_dir: shared.ModelsDir = shared.MODELS) -> None:
@@ -106,14 +105,17 @@ def policy(
             "A policy needs either --loss and --margin, with --refer-share if you like, "
             "or --approve-below and --decline-from."
         )
-    manifest = (loaded := loaded.with_policy(chosen) if chosen else loaded).manifest
-    views.strategy(manifest)
-    views.groups(manifest)
-    views.policy(manifest)
     if chosen:
-        save(store, loaded, promote=promote)
-    elif manifest.policy is None:
-        say(f"\n{loaded.name} has no policy. To give it one: loanmark policy --loss L --margin M")
+        loaded = loaded.with_policy(chosen)
+        closing = save(store, loaded, promote=promote)
+    else:
+        closing = f"\nTo give {loaded.name} a new policy: loanmark policy --loss L --margin M"
+    views.strategy(loaded.manifest)
+    views.groups(loaded.manifest)
+    views.policy(loaded.manifest)
+    if refer_share and len(set(risk.tolist())) < 100 * loaded.manifest.data.folds:
+        say("The model gives few different risks, so the share referred can be far from yours.")
+    say(closing)
 
 
 def report(

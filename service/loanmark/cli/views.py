@@ -71,8 +71,9 @@ def _matrix(title: str, figures: Figures) -> None:
 
 def evaluation(found: Evaluation) -> None:
     say(f"{found['model']}, {found['version']}: {found['rows']:,} rows.")
+    chance = f"About {found['training_rows_by_chance']:,} would by chance"
     cautions = {
-        "were in training, and flatter the model": found["training_rows"],
+        f"equal a training row. {chance}; any more flatter the model": found["training_rows"],
         "have no outcome, and are left out": found["unlabelled_rows"],
         "hold values unlike any in training": found["flagged_rows"],
     }

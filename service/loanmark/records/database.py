@@ -80,8 +80,8 @@ class Database:
             connection.commit()
 
     def _begin(self, connection: sa.Connection) -> None:
-        if self.file:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        patient = f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'"
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else patient)
 
     def forget_journal(self) -> None:
         """SQLite's journal keeps the pages of the last change, so an erased row would linger."""

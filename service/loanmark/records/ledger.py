@@ -42,26 +42,27 @@ class Ledger:
         self.database.forget_journal()
         return bool(erased.rowcount)
 
-    def attach(self, outcomes: Mapping[str, str | None]) -> list[str]:
-        """Sets each outcome that is not None. Returns the IDs that no decision has."""
-        identifiers, known, now = sorted(outcomes), set[str](), stamp()
-        update = decisions.update().where(decisions.c.id == sa.bindparam("which"))
-        with self.database.writing() as connection:
+    def versions(self, identifiers: Sequence[str]) -> dict[str, str]:
+        """The version that decided each of these IDs that is known."""
+        found: dict[str, str] = {}
+        query = sa.select(decisions.c.id, decisions.c.version)
+        with self.database.reading() as connection:
             for start in range(0, len(identifiers), PAGE):
                 among = decisions.c.id.in_(identifiers[start : start + PAGE])
-                stored = connection.execute(
-                    sa.select(decisions.c.id, decisions.c.outcome).where(among)
-                )
-                before = {row.id: row.outcome for row in stored}
-                known.update(before)
-                changes = [
-                    {"which": which, "outcome": outcomes[which], "outcome_at": now}
-                    for which in sorted(before)
-                    if outcomes[which] not in (None, before[which])
-                ]
-                if changes:
-                    connection.execute(update, changes)
-        return [identifier for identifier in outcomes if identifier not in known]
+                found |= {row.id: row.version for row in connection.execute(query.where(among))}
+        return found
+
+    def attach(self, outcomes: Mapping[str, str]) -> None:
+        """An outcome that is sent again keeps its first time."""
+        label = sa.bindparam("label", type_=sa.Text)
+        changed = (
+            decisions.c.id == sa.bindparam("which"),
+            decisions.c.outcome.is_distinct_from(label),
+        )
+        update = decisions.update().where(*changed).values(outcome=label, outcome_at=stamp())
+        if rows := [{"which": which, "label": outcomes[which]} for which in sorted(outcomes)]:
+            with self.database.writing() as connection:
+                connection.execute(update, rows)
 
     def _spans(self, since: datetime | None, until: datetime | None) -> Iterator[list[Any]]:
         """Conditions that together cover the period, a page at a time."""

@@ -124,8 +124,8 @@ def _outcomes(assessment: Assessment, total: int, declined: int) -> Outcomes:
         "observed_defaults": observed,
         "p_value": p_value,
         "note": (
-            f"{tally.rows:,} of {total:,} decisions have an outcome. Declined applicants get no "
-            f"loan, so they have none ({declined:,} here), and these figures leave them out."
+            f"{tally.rows:,} of {total:,} decisions have an outcome, and only those are measured. "
+            f"Declined applicants get no loan, so they have none: {declined:,} here."
         ),
         "evaluation": assessment.evaluation(name) if tally.rows else None,
     }

@@ -10,6 +10,8 @@ from loanmark.scoring.version import Version
 from loanmark.tables.columns import Category, Columns
 from loanmark.tables.text import Value, fold, tidy
 
+LONGEST_UNSEEN = 200
+
 
 class Record(NamedTuple):
     """`applicant` and `answer` are JSON."""
@@ -39,7 +41,7 @@ def scored_fields(columns: Columns, applicant: dict[str, Any]) -> dict[str, Valu
         value = applicant[feature.name]
         if isinstance(feature, Category):
             code = columns.codes[feature.name][value]
-            fields[feature.name] = tidy(value) if code < 0 else feature.show(code)
+            fields[feature.name] = tidy(value)[:LONGEST_UNSEEN] if code < 0 else feature.show(code)
         else:
             fields[feature.name] = None if value in columns.missing_numbers else value
     return fields

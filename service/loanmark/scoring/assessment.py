@@ -21,6 +21,7 @@ Labelled = tuple[Array, Array]
 class Evaluation(Figures):
     """Rows that the model was trained on flatter it; `training_rows` counts them.
 
+    Were all rows new, about `training_rows_by_chance` would equal a training row all the same.
     `unlabelled_rows`, blank or still open, are left out of every other figure.
     """
 
@@ -28,6 +29,7 @@ class Evaluation(Figures):
     version: str
     threshold: float | None
     training_rows: int
+    training_rows_by_chance: int
     unlabelled_rows: int
     flagged_rows: int
     decisions: DecisionOutcomes | None
@@ -81,6 +83,7 @@ class Assessment:
             "version": self.version.name,
             "threshold": self.threshold,
             "training_rows": self._trained_on,
+            "training_rows_by_chance": round(manifest.repeat_share * self.tallies[name].rows),
             "unlabelled_rows": self._unlabelled,
             "flagged_rows": self._flagged,
             "decisions": decision_outcomes(policy, self._decided[name]) if policy else None,

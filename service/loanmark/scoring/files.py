@@ -62,7 +62,7 @@ class Reading:
             return pl.DataFrame(kept | frame)
 
         parts = (
-            Block(block.frame[rows], block.lines[rows], block.semicolons)
+            Block(block.frame[rows], block.lines[rows], block.free_commas)
             for block in self._blocks()
             for rows in blocks(len(block.lines), width, 1 << 21)
         )

@@ -79,6 +79,8 @@ class Manifest(Frozen):
     spreads: list[Spread]
     profiles: list[Profile]
     risk_profile: Profile | None
+    # The share of training rows that equal another: the chance that a new row equals one too.
+    repeat_share: float
     notes: list[str]
     policy: Policy | None = None
     strategy: list[Strategy] = []

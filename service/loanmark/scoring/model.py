@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from loanmark.arrays import Array
-from loanmark.classifiers.base import Classifier, Linear
+from loanmark.classifiers.base import Classifier
 from loanmark.tables.curves import Curves
 from loanmark.tables.standard import Standard
 
@@ -19,12 +19,6 @@ class Model:
     transform: Transform
     classifier: Classifier
     best: Array | None
-
-
-def additive_weights(classifier: Classifier) -> Array | None:
-    """The weights, if the log odds are a sum with one part for each column."""
-    two_class = isinstance(classifier, Linear) and len(classifier.weights) == 1
-    return classifier.weights[0] if isinstance(classifier, Linear) and two_class else None
 
 
 def tie_order(counts: Array | list[int]) -> Array:

@@ -49,11 +49,17 @@ def from_cutoffs(approve_below: float, decline_from: float) -> Policy:
     return Policy(approve_below=approve_below, decline_from=decline_from)
 
 
+def _break_even(loss: float, margin: float) -> float:
+    return margin / (margin + loss)
+
+
 def from_costs(loss: float, margin: float, refer_share: float, risk: Array) -> Policy:
-    """A loan breaks even at margin / (margin + loss). The share nearest to that is referred."""
-    if not (0 < loss < math.inf and 0 < margin < math.inf and 0 <= refer_share < 1):
-        raise LoanmarkError("--loss and --margin must be above 0, and --refer-share from 0 to 1.")
-    low = high = cutoff = margin / (margin + loss)
+    """Half of `refer_share` lies on each side of the risk at which a loan breaks even."""
+    if not (0 < loss < 1e15 and 0 < margin < 1e15 and 0 <= refer_share < 1):
+        raise LoanmarkError(
+            "--loss and --margin are amounts above 0; --refer-share is from 0 to 1."
+        )
+    low = high = cutoff = _break_even(loss, margin)
     if refer_share:
         start = float(np.clip((risk < cutoff).mean() - refer_share / 2, 0, 1 - refer_share))
         low, high = np.quantile(risk, [start, min(start + refer_share, 1)]).tolist()
@@ -102,7 +108,7 @@ def strategy(backtest: Backtest, policy: Policy | None) -> list[Strategy]:
     if policy:
         cutoffs |= {policy.approve_below, policy.decline_from}
     if loss and margin:
-        cutoffs.add(margin / (margin + loss))
+        cutoffs.add(_break_even(loss, margin))
     table: list[Strategy] = []
     for cutoff in sorted(cutoffs):
         approved, missed = int((risk < cutoff).sum()), int(defaulted[risk < cutoff].sum())

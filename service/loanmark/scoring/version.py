@@ -11,7 +11,7 @@ from loanmark.arrays import Array, row_hashes
 from loanmark.errors import ConflictError, Fault, InputError, NotFoundError, listed, quoted
 from loanmark.scoring import policy as policies
 from loanmark.scoring.manifest import Manifest
-from loanmark.scoring.model import Model, additive_weights, predict, tie_order
+from loanmark.scoring.model import Model, predict, tie_order
 from loanmark.scoring.policy import APPROVE, Backtest, Policy
 
 
@@ -73,8 +73,8 @@ class Version:
         predicted = predict(probabilities, self.tie_order, threshold)
         decisions = policy.decide(probabilities[:, 0], flagged) if policy else None
         explained = None
-        if reasons and (weights := additive_weights(model.classifier)) is not None:
-            explained = _reasons(model, model.transform.effects(X, weights), decisions, reasons)
+        if reasons and (additive := model.classifier.log_odds_sum()):
+            explained = _reasons(model, model.transform.effects(X, additive[1]), decisions, reasons)
         return Scores(values, flags, flagged, probabilities, predicted, decisions, explained)
 
     def trained_on(self, values: Array, actual: Array) -> Array:

@@ -62,10 +62,10 @@ class Numbers:
             return np.zeros(0, int)
         return np.flatnonzero(self.column.is_in(list(texts)).fill_null(False).to_numpy())
 
-    def read(self, mark: Mark | None, semicolons: bool) -> tuple[Array, Array]:
+    def read(self, mark: Mark | None, free_commas: bool) -> tuple[Array, Array]:
         """The values, with NaN for blanks and text, and the rows that need a mark to be read."""
         rows, numerals = self.odd, self.spelled
-        if mark == "," or (mark is None and (semicolons or self._marks)):
+        if mark == "," or (mark is None and (free_commas or self._marks)):
             rows = rows | self.dotted
             dotted = self.column.filter(self.dotted).unique().to_list()
             numerals = numerals | {text: parse(text) for text in dotted}
@@ -110,7 +110,7 @@ def typed(block: Block, names: Iterable[str], columns: Columns, decimal: Mark | 
         for name, feature in features.items()
         if isinstance(feature, Number)
     }
-    in_doubt = block.semicolons or any(column.spelled for column in numbers.values())
+    in_doubt = block.free_commas or any(column.spelled for column in numbers.values())
     in_doubt |= any(isinstance(f, Number) and f.mark == "," for f in columns.features)
     marks = settle_marks(numbers) if in_doubt else {}
     values, faults = np.empty((len(features), len(block.lines))), []
@@ -118,26 +118,40 @@ def typed(block: Block, names: Iterable[str], columns: Columns, decimal: Mark | 
         if not isinstance(feature, Number):
             values[at] = coded(block.frame[name], columns.codes[feature.name])
             continue
-        column = numbers[name]
-        values[at], unclear = column.read(
-            decimal or marks.get(name) or feature.mark, block.semicolons
-        )
+        column, proven = numbers[name], decimal or marks.get(name)
+        values[at], unclear = column.read(proven or feature.mark, block.free_commas)
+        if in_doubt and feature.mark and not proven:
+            unclear = _implausible(column, values[at], feature, block.free_commas)
         faults += faults_at(block, name, column.holding(column.text), "is not a finite number")
         advice = "Write it without separators, or give the decimal mark: --decimal . or --decimal ,"
         faults += faults_at(block, name, unclear, f"{UNCLEAR}. {advice}")
-        foreign = [t for t, n in column.spelled.items() if n and _is_foreign(n.unit, feature)]
-        trained = f"is not in training's unit, {feature.unit or 'plain fractions'}"
-        faults += faults_at(block, name, column.holding(foreign), trained)
+        unit = f"is not in training's unit, {feature.unit or 'plain fractions'}"
+        faults += faults_at(block, name, _foreign(column, values[at], feature), unit)
     if faults:
         raise InputError(*sorted(faults, key=lambda fault: fault.line or 0))
     return columns.blank_missing(values)
 
 
-def _is_foreign(unit: str, feature: Number) -> bool:
-    """Euros where training had dollars, or 83.7% where it had 0.837."""
-    if feature.unit:
-        return unit not in ("", feature.unit)
-    return unit == "%" and feature.high <= 4
+def _implausible(column: Numbers, values: Array, feature: Number, free_commas: bool) -> Array:
+    """Rows that training's mark settles, but where the other would give a more typical value."""
+    rows = column.read(None, free_commas)[1]
+    other = column.read("," if feature.mark == "." else ".", free_commas)[0]
+    ours, theirs = (
+        np.log(np.abs(own[rows]) / (abs(feature.typical) or 1)) for own in (values, other)
+    )
+    return rows[np.abs(theirs) < np.abs(ours) / 4]
+
+
+def _foreign(column: Numbers, values: Array, feature: Number) -> Array:
+    """Rows in euros where training had dollars, or in percent where it had fractions, or back."""
+    if feature.unit == "%" and feature.typical > 2 and len(values) > 1:
+        bare = np.where(column.odd, 0, values)
+        if not (bare > 1).any():
+            return np.flatnonzero(bare > 0)
+    units = column.units - {feature.unit} if feature.unit else {"%"} if feature.high <= 4 else set()
+    return column.holding(
+        [text for text, own in column.spelled.items() if own and own.unit in units]
+    )
 
 
 def labelled(block: Block, name: str, labels: Labels) -> Array:

@@ -13,7 +13,7 @@ from loanmark.tables.text import fold
 SEPARATORS = ",;\t| "
 HEAD_LINES = 100
 MOST_COLUMNS = 2000
-_TOTAL = re.compile(r"((grand |sub ?)?totals?|sum|average|mean|count)\b")
+_TOTAL = re.compile(r"((grand |sub ?)?totals?|sum|average|mean|count)(:? |:$|$)")
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -50,16 +50,18 @@ class Layout:
         opening = fold(filled[0])
         if above.count(opening) > (cells in self.sample) or opening in BLANKS:
             return False
-        if _TOTAL.match(opening) and (len(filled) < len(self.header) or len(cells) != self.width):
-            return True
         if self.separator == " ":
             return len(cells) != self.width and parse(opening) is None
-        prose = bool(_WORD.search(opening)) and bool(re.search(r"[ :]|^\D+$", opening))
-        alone = len(filled) == 1 and cells[0] == filled[0] and len(self.header) > 2
         names_above = sum(" " in cell for cell in above) > len(above) / 2
+        total = _TOTAL.fullmatch(opening) if names_above else _TOTAL.match(opening)
+        if total and all(map(parse, filled[1:])):
+            return True
+        prose = bool(_WORD.search(opening)) and bool(re.search(r"[ :]|^\D+$", opening))
         if len(cells) == self.width:
-            return prose and alone and (after_blank or not names_above)
-        return prose and (after_blank or (len(filled) <= 2 and not names_above))
+            few = len(filled) == 1 and cells[0] == filled[0] and len(self.header) > 2
+        else:
+            few = len(filled) <= 2
+        return prose and few and (after_blank or not names_above)
 
 
 def find(lines: Sequence[str], known: Collection[str]) -> Layout:
@@ -132,10 +134,10 @@ def _no_header(lines: Sequence[str], known: Collection[str]) -> Fault:
     return absent(list(known)[:1], likely if len(likely) > 1 else likely[0].split())
 
 
-def absent(names: Sequence[str], header: Sequence[str]) -> Fault:
+def absent(names: Sequence[str], header: Sequence[str], taken: Collection[str] = ()) -> Fault:
+    spare = [name for name in header[:MOST_COLUMNS] if fold(name) not in taken]
     return Fault(
         f"The table has no column {listed([quoted(name) for name in names])}."
-        f"{suggestion(names[0], header[:MOST_COLUMNS])}"
+        f"{suggestion(names[0], spare)}"
         f" Its header is: {listed([quoted(name) for name in header], 30)}.",
-        field=None,
     )

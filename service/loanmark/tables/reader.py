@@ -26,12 +26,14 @@ PARQUET_CELLS = 1 << 19
 
 @dataclass(frozen=True)
 class Block:
+    """Only where commas do not separate the cells is a lone `1.234` in doubt."""
+
     frame: pl.DataFrame
     lines: Array
-    semicolons: bool = False
+    free_commas: bool = False
 
     def take(self, rows: Array) -> "Block":
-        return Block(self.frame[rows], self.lines[rows], self.semicolons)
+        return Block(self.frame[rows], self.lines[rows], self.free_commas)
 
 
 class Table:
@@ -53,7 +55,7 @@ class Table:
         """This table's own spelling of each name."""
         own = {fold(name): name for name in self.names}
         if lacking := [name for name in names if fold(name) not in own]:
-            missing = layout.absent(lacking, self.names)
+            missing = layout.absent(lacking, self.names, taken=set(map(fold, names)))
             raise InputError(Fault(missing.message, field=lacking[0]))
         if twice := [name for name in names if fold(name) in self.repeated]:
             raise InputError(*(Fault("two columns have this name; rename one", n) for n in twice))
@@ -189,7 +191,9 @@ class TextTable(Table):
         while (before := reader.line_num) < last:
             line = self._line + before + 1
             try:
-                row = next(reader)
+                row = next(reader) or [""]
+                if reader.line_num > before + 1 and self._holds_rows(row):
+                    raise csv.Error
                 if len(row) == width:
                     rows.append(row)
                     lines.append(line)
@@ -206,6 +210,13 @@ class TextTable(Table):
         self._ahead = ahead.read() or self._read(BLOCK_CHARACTERS)
         return pl.DataFrame(rows, self._schema, orient="row"), np.array(lines, int)
 
+    def _holds_rows(self, row: list[str]) -> bool:
+        """Two stray quotation marks make one field of all the rows between them."""
+        separator, gaps = self.layout.separator, self.layout.width - 1
+        return gaps > 1 and all(
+            line.count(separator) >= gaps for line in separator.join(row).split("\n")
+        )
+
     def _report(self, fault: Fault) -> None:
         self.damaged.append(fault)
         if len(self.damaged) > 100_000:
@@ -217,7 +228,7 @@ class TextTable(Table):
         cells = [pl.col(name).fill_null("").str.strip_chars() for name in frame.columns]
         dropped = np.zeros(frame.height, bool)
         suspects = frame.select(cells[0].is_in(["", header[0].strip()])).to_series()
-        if suspects.any():
+        if suspects.any() and len(header) > 1:  # in a table of one column, a blank is a value
             blank = pl.all_horizontal(cell == "" for cell in cells)
             repeat = pl.all_horizontal(cell == name.strip() for cell, name in zip(cells, header))
             dropped[suspects.to_numpy()] = frame.filter(suspects).select(blank | repeat).to_series()
@@ -228,7 +239,7 @@ class TextTable(Table):
             dropped |= spills.to_numpy()
         frame = frame[:, : len(header)]
         frame.columns = self.names
-        block = Block(frame, lines, self.layout.separator == ";")
+        block = Block(frame, lines, self.layout.separator != ",")
         return block.take(np.flatnonzero(~dropped)) if dropped.any() else block
 
 
@@ -267,13 +278,13 @@ def _plain(column: pl.Series) -> pl.Series:
 
 
 def _workbook(path: Path, known: Collection[str]) -> Table:
-    """The first sheet that has the header, read as the text table that it shows."""
+    """The longest sheet that has the header, read as the text table that it shows."""
     import fastexcel
 
     faults: list[Fault] = []
     with _readable(path, fastexcel.FastExcelError):
         book = fastexcel.read_excel(path)
-        for name in book.sheet_names:
+        for name in sorted(book.sheet_names, key=lambda name: -book.load_sheet(name).height):
             texts, numbers = (
                 book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()
                 for kind in ("string", "float")
@@ -287,7 +298,9 @@ def _workbook(path: Path, known: Collection[str]) -> Table:
                 for text, number in zip(texts, numbers)
             ])  # fmt: skip
             try:
-                return TextTable(io.BytesIO(sheet.write_csv(include_header=False).encode()), known)
+                table = TextTable(io.BytesIO(sheet.write_csv(include_header=False).encode()), known)
+                table.notes += [f"The sheet read is {quoted(name)}."] * (len(book.sheet_names) > 1)
+                return table
             except InputError as error:
                 faults += error.faults
     raise InputError(*faults)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from loanmark.arrays import Array
+from loanmark.tables import bins
 
 TAILS = np.array([0.002, 0.007, 0.015, 0.03])
 COMMON_SHARE = 0.03
@@ -38,15 +39,11 @@ def knots(ordered: Array, steps: int) -> tuple[Array, Array]:
     shares = np.concatenate([tails, np.arange(1, steps) / steps, 1 - tails])
     around = distinct.take(np.concatenate([piles - 1, piles, piles + 1]), mode="clip")
     found = np.union1d(ordered[(shares * len(ordered)).astype(int)], around)
-    if len(distinct) <= steps:
-        found = distinct
-    elif len(found) > 1:
-        gaps = np.diff(found)
-        digits = -np.floor(
-            np.log10(np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps)) / 4)
-        )
-        rounded = [round(knot, int(places)) for knot, places in zip(found.tolist(), digits)]
-        found = np.unique(np.where(counts[distinct.searchsorted(found)] >= 10, found, rounded))
+    found = distinct if len(distinct) <= steps else found
+    gaps = np.diff(found) if len(found) > 1 else np.maximum(np.abs(found), 1e-300) / 10
+    room = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
+    rounded = [bins.rounded(knot, 2.5 * own) for knot, own in zip(found.tolist(), room.tolist())]
+    found = np.unique(np.where(counts[distinct.searchsorted(found)] >= 10, found, rounded))
     return found, np.isin(found, distinct[piles])
 
 

@@ -27,7 +27,7 @@ def fit(
 
     A `penalty` fixes each variance at its starting value divided by that number.
     """
-    variances = [np.array([s.variance for s in own]) / (penalty or 1) for own in shapes]
+    variances = [np.array([s.variance for s in own]) / max(penalty or 1, 1e-4) for own in shapes]
     b = np.zeros(basis.shape[1])
     b[0] = np.log(positive.mean() / (1 - positive.mean()))
     logits = np.full(len(positive), b[0])

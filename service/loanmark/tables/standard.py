@@ -55,9 +55,9 @@ class Standard:
         for term, column in enumerate(source):
             raw = unfitted._raw(values[column], np.s_[term])
             if len(known := raw[~np.isnan(raw)]):
-                mean[term] = known.mean()
-                if scaled and is_number[term] and np.ptp(known) > 0:
-                    scale[term] = max(known.std(), 1e-100)
+                mean[term] = np.clip(known.mean(), known.min(), known.max())  # against rounding
+                if scaled and is_number[term] and np.ptp(known) > 1e-50:
+                    scale[term] = known.std()
         return replace(unfitted, mean=mean, centre=mean * (is_number & scaled), scale=scale)
 
     def _raw(self, values: Array, terms: int | slice) -> Array:

@@ -12,6 +12,11 @@ Value = str | int | float | bool | None
 FORMULA = r"\s*[=+\-@]|[\t\r]"
 _ESCAPED = re.compile(f"^'(?={FORMULA})")
 _NUMERAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")
+_ID_NAME = re.compile(
+    r"(.* )?(id|uuid|guid|identifier)|id \w+"
+    r"|(cust(omer)?|client|borrower|member|user|loan|acct|account|app(lication)?)"
+    r" ?(id|no|nr|num(ber)?)"
+)
 _EXACT = Context(prec=60)
 
 
@@ -42,8 +47,7 @@ def words(name: str) -> list[str]:
 
 
 def is_id_name(name: str) -> bool:
-    found = words(name)
-    return bool(found) and bool({found[0], found[-1]} & {"id", "uuid", "guid", "identifier"})
+    return bool(_ID_NAME.fullmatch(" ".join(words(name))))
 
 
 def tally(counts: Iterable[tuple[Value, int]]) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """Cross-validation and the final fit. The held-out rows never come here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -9,10 +9,10 @@ import numpy as np
 
 from loanmark.arrays import Array, blocks, parallel, stacked
 from loanmark.classifiers import CLASSIFIERS
-from loanmark.classifiers.base import Linear, Problem, Terms
+from loanmark.classifiers.base import Problem, Terms
 from loanmark.classifiers.knn import candidate_ks
 from loanmark.evaluation.tally import Tally
-from loanmark.scoring.model import Model, Transform, additive_weights, predict, tie_order
+from loanmark.scoring.model import Model, Transform, predict, tie_order
 from loanmark.tables.columns import Columns
 from loanmark.tables.curves import Curves
 from loanmark.tables.standard import Standard
@@ -49,44 +49,38 @@ class Fitting:
     options: Options
 
     def run(self, step: Callable[[], None] = lambda: None) -> dict[str, Fitted]:
-        """Calls `step` after each fold, and after the final fit."""
+        """Calls `step` after each fold."""
         options, count = self.options, len(self.y)
         fold = split.folds(self.y, options.folds, options.seed)
         lots = np.random.default_rng(options.seed).permutation(count)
         scanned = lots < rows_to_scan(count, len(self.classes))
-        validated = {
-            name: [
-                np.flatnonzero(
-                    (fold == at) & (scanned | (not CLASSIFIERS[name].scans_training_rows))
-                )
-                for at in range(options.folds)
-            ]
+        allowed = {
+            name: scanned if CLASSIFIERS[name].scans_training_rows else np.ones(count, bool)
             for name in options.classifiers
         }
+        validated = [
+            {name: np.flatnonzero((fold == at) & rows) for name, rows in allowed.items()}
+            for at in range(options.folds)
+        ]
         ks = [options.k] if options.k else candidate_ks(count)
 
-        def work(at: int) -> Trials | Prepared:
-            if at == options.folds:
-                (whole := self._prepare(np.arange(count)))(False)
-                return whole
-            rows = {name: own[at] for name, own in validated.items()}
-            return self._try(self._prepare(np.flatnonzero(fold != at)), rows, ks)
+        def one_fold(at: int) -> Trials:
+            return self._try(self._prepare(np.flatnonzero(fold != at)), validated[at], ks)
 
         small = count * (len(self.values) + len(self.classes)) < SIDE_BY_SIDE_CELLS
-        trials: Trials = {name: {} for name in options.classifiers}
-        results: Iterator[Any] = (parallel if small else map)(work, range(options.folds + 1))
-        for _ in range(options.folds):
-            for name, tallies in next(results).items():
+        trials: Trials = {name: {} for name in allowed}
+        for found in (parallel if small else map)(one_fold, range(options.folds)):
+            for name, tallies in found.items():
                 for k, tally in tallies.items():
                     trials[name].setdefault(k, Tally(self.classes)).extend(tally)
             step()
-        whole = next(results)
-        fitted = {
-            name: self._final(name, whole, trials[name], np.concatenate(validated[name]))
-            for name in options.classifiers
+        whole = self._prepare(np.arange(count))
+        return {
+            name: self._final(
+                name, whole, tallies, np.concatenate([own[name] for own in validated])
+            )
+            for name, tallies in trials.items()
         }
-        step()
-        return fitted
 
     def _matrix(self, transform: Transform, rows: Array) -> Array:
         def part(some: slice) -> Array:
@@ -96,6 +90,7 @@ class Fitting:
         return stacked(part, blocks(len(rows), len(transform.average)))
 
     def _prepare(self, rows: Array) -> Prepared:
+        """Fits a transform to these rows when a classifier first asks for it."""
         options, y = self.options, self.y[rows]
 
         @cache
@@ -140,11 +135,13 @@ class Fitting:
                 {"k": tried, "accuracy": tally.accuracy, "brier_score": tally.brier_score}
                 for tried, tally in tallies.items()
             ]
-        weights = additive_weights(classifier)
-        if weights is not None and isinstance(classifier, Linear):
+        intercept, weights = (additive := classifier.log_odds_sum()) or (
+            0,
+            np.ones(len(self.values)),
+        )
+        if additive:
             best = transform.effects(problem.X, weights).min(axis=0)
-            learned["base_log_odds"] = float(classifier.intercepts[0] + transform.average @ weights)
+            learned["base_log_odds"] = float(intercept + transform.average @ weights)
         if isinstance(transform, Curves):
-            sizes = np.ones(len(self.values)) if weights is None else weights
-            learned["curves"] = transform.describe(self.columns, sizes)
+            learned["curves"] = transform.describe(self.columns, weights)
         return Fitted(Model(transform, classifier, best), learned, tallies[k], rows)

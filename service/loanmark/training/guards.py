@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array
-from loanmark.tables.dates import DATE
+from loanmark.tables import dates
 from loanmark.tables.text import is_id_name, words
 from loanmark.training.kinds import FEW, sample
 
@@ -15,12 +15,12 @@ PROTECTED = "protected: used only to report outcomes by group"
 MOST_CATEGORIES = 1000
 
 _PROTECTED = re.compile(
-    r"\b(sex|sexo|sexe|geschlecht|(fe)?male|gender\w*|marital\w*|marriage|(un)?married|divorced"
+    r"\b(sex(cd|code)?|sexo|sexe|geschlecht|(fe)?male|gender\w*|marital\w*|marriage|(un)?married|divorced"
     r"|widowed|civil status|estado civil|familienstand|personal status|race|racial|ethnic\w*"
     r"|hispanic|caste|religio\w*|nationalit\w*|national ?origin|citizen\w*|foreign worker"
     r"|(country|place) of (birth|origin)|(birth|origin|native) ?(country|place))\b"
 )
-_POSTCODE = re.compile(r"\b(zip|zipcode|postcode|postal|plz)\b")
+_POSTCODE = re.compile(r"\b(zip|zipcode|post ?code|postal|plz)\b")
 _PERSONAL = re.compile(r"\b(\w*name|address|e ?mail|phone|url|ssn|iban)\b")
 _SERIAL = re.compile(r"\b(nr|no|num|number|ref|reference|key|code|index|row|phone|ssn|unnamed)\b")
 _AMOUNT = re.compile(r"\b(amount|amnt|amt|income|salary|balance|bal|price|value|debt|limit|age)\b")
@@ -45,15 +45,14 @@ def by_numbers(name: str, values: Array, table_rows: int) -> str | None:
     if _AMOUNT.search(spaced):
         return None
     whole = bool((distinct % 1 == 0).all())
-    compact = (distinct > 19e6) & (distinct < 21e6) & (distinct // 100 % 100 <= 12)
-    if (whole and len(distinct) > 5 and (compact & (distinct % 100 <= 31)).all()) or (
-        re.search(r"\b(date|timestamp)\b", spaced) and distinct[0] > 10_000
-    ):
+    named_date = re.search(r"(?<!to )\b(date|timestamp)\b", spaced) and distinct[0] > 10_000
+    if named_date or (whole and len(distinct) > 5 and dates.are_compact(distinct)):
         return "a raw date"
     if whole and len(distinct) >= max(0.98 * len(known), 10):
-        consecutive = distinct[-1] - distinct[0] < 1.1 * table_rows and len(known) > len(values) / 2
-        same_length = len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}") >= 9
-        if consecutive or same_length or _SERIAL.search(spaced):
+        span = distinct[-1] - distinct[0]
+        consecutive = span < 1.1 * table_rows and len(known) > len(values) / 2
+        long_and_alike = distinct[0] >= 1e8 and span < distinct[0] / 10
+        if consecutive or long_and_alike or _SERIAL.search(spaced):
             return ID
     return None
 
@@ -64,9 +63,9 @@ def by_text(column: pl.Series) -> str | None:
     distinct, some = filled.n_unique(), sample(filled).to_list()
     if reason := _constant(distinct, len(filled) < len(column)):
         return reason
-    if sum(bool(DATE.fullmatch(text)) for text in some) >= 0.8 * len(some):
+    if sum(bool(dates.DATE.fullmatch(text)) for text in some) >= 0.8 * len(some):
         return "a raw date"
-    if distinct > FEW and _PERSONAL.search(" ".join(words(column.name))):
+    if distinct > max(FEW, len(filled) / 10) and _PERSONAL.search(" ".join(words(column.name))):
         return "a name or an address"
     if distinct > FEW and is_id_name(column.name):
         return ID

@@ -60,7 +60,7 @@ def read_numbers(
     found = {}
     for name, proven in cells.settle_marks(columns).items():
         column, mark = columns[name], options.decimal or proven
-        values, unclear = column.read(mark, block.semicolons)
+        values, unclear = column.read(mark, block.free_commas)
         values = np.where(np.isin(values, numbers_among(options.missing)), np.nan, values)
         doubts = _doubts(block, name, column, values, unclear)
         found[name] = Amounts(values, mark, min(column.units, default=""), doubts)
@@ -76,7 +76,7 @@ def _as_numbers(
     numbers = cells.Numbers(column, blanks)
     if not numbers.text:
         return numbers
-    values = numbers.read(".", semicolons=False)[0]
+    values = numbers.read(".", free_commas=False)[0]
     values, words = values[~np.isnan(values)], len(numbers.holding(numbers.text))
     # 0, 1, 2, "3+" are categories. Words among many different numbers, or rare ones, are faults.
     if len(np.unique(values)) > FEW or words < min(max(3, 0.02 * len(values)), len(values)):

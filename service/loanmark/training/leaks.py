@@ -1,7 +1,7 @@
 """How much each column says about the outcome on its own, and whether that is too much."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -44,6 +44,16 @@ def _auc(ranking: Array, measuring: Array) -> float:
     return float((own * (rest.cumsum(axis=0) - rest / 2)).sum() / pairs) if pairs else 0.5
 
 
+def beyond_the_rest(values: Array, classes: Array, names: Sequence[str]) -> str | None:
+    """Most positive rows past the end of the others' range, as with days overdue."""
+    others = values[(classes == 1) & ~np.isnan(values)]
+    if len(others) < 100:
+        return None
+    low, high = np.quantile(others, [0.001, 0.999], method="nearest")
+    sides = [(f"is above {high:.3g}", values > high), (f"is below {low:.3g}", values < low)]
+    return giveaway([own for own in sides if own[1][classes == 0].mean() >= 0.7], classes, names)
+
+
 def too_strong(name: str, auc: float) -> str | None:
     if auc >= TOO_STRONG:
         return f"alone it separates the classes, with an AUC of {auc:.3f}"
@@ -70,9 +80,7 @@ def markers(feature: Number | Category, values: Array) -> Iterator[Marker]:
         )
 
 
-def giveaway(
-    found: Iterator[Marker] | list[Marker], classes: Array, names: Sequence[str]
-) -> str | None:
+def giveaway(found: Iterable[Marker], classes: Array, names: Sequence[str]) -> str | None:
     """A state of the column that one class is often in, and the other all but never.
 
     An honest column can mark out a safe group, so the class that repays must be mostly in it.

@@ -1,6 +1,6 @@
 """From a study to a version that has been measured and is ready to save."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from loanmark.arrays import row_hashes
 from loanmark.classifiers import CLASSIFIERS
 from loanmark.scoring.assessment import Assessment
-from loanmark.scoring.manifest import Manifest, Trained
+from loanmark.scoring.manifest import Data, Manifest, Trained
 from loanmark.scoring.policy import RISK, Backtest
 from loanmark.scoring.version import Version, now
 from loanmark.training import summaries
@@ -18,13 +18,14 @@ from loanmark.training.study import Study
 
 
 def train(study: Study, options: Options, step: Callable[[], None] = lambda: None) -> Version:
-    """Calls `step` once for each fold, and once more."""
+    """Calls `step` after each fold."""
     columns, labels = study.selection.columns, study.labels
     values, y = study.selection.values[:, study.training], study.classes[study.training]
     fitted = Fitting(columns, values, y, labels.classes, options).run(step)
     default = options.default_model or _default(fitted)
     backtest = _backtest(study, fitted[default]) if labels.positive else None
     by_name = dict(zip(columns.names, zip(columns.features, values)))
+    fingerprints, copies = np.unique(row_hashes(values, y), return_counts=True)
     manifest = Manifest(
         created=now(),
         data=study.data,
@@ -40,23 +41,33 @@ def train(study: Study, options: Options, step: Callable[[], None] = lambda: Non
         ],
         profiles=[summaries.profile(*own) for own in by_name.values()],
         risk_profile=summaries.profile(RISK, backtest.risk) if backtest else None,
+        repeat_share=float(copies[copies > 1].sum() / len(y)),
         notes=[],
     )
     models = {name: own.model for name, own in fitted.items()}
-    version = Version("", manifest, models, np.unique(row_hashes(values, y)), backtest)
+    version = Version("", manifest, models, fingerprints, backtest)
     trained = {name: _measure(version, name, own, study) for name, own in fitted.items()}
-    notes = study.notes + [
-        f"{name} was validated on {own.cross_validation['rows']:,} of the training rows"
-        + (f" and tested on {own.test['rows']:,} of the held-out rows" if own.test else "")
-        + ", to bound the time. It still searches every training row."
-        for name, own in trained.items()
-        if own.cross_validation["rows"] < len(y)
-        or (own.test and own.test["rows"] < study.data.test_rows)
-    ]
+    notes = [*study.notes, *_notes(trained, study.data)]
     version = replace(
         version, manifest=manifest.model_copy(update={"models": trained, "notes": notes})
     )
     return version.with_policy(None) if backtest else version
+
+
+def _notes(trained: dict[str, Trained], data: Data) -> Iterator[str]:
+    for name, own in trained.items():
+        validated, tested = own.cross_validation["rows"], own.test["rows"] if own.test else 0
+        if validated + tested < data.training_rows + data.test_rows:
+            yield (
+                f"To bound the time, {name} was validated on {validated:,} of the training rows "
+                f"and tested on {tested:,} held-out rows. It still searches every training row."
+            )
+    by_guessing = 1 - max(data.class_rows) / data.training_rows
+    if any(1 - own.cross_validation["accuracy"] < by_guessing / 25 for own in trained.values()):
+        yield (
+            "The columns separate the classes almost perfectly. With loans, that means a leak. "
+            "Only the penalty keeps logistic's coefficients finite, so their sizes say little."
+        )
 
 
 def _default(fitted: dict[str, Fitted]) -> str:

@@ -104,6 +104,8 @@ def screen(
         strengths.append(Strength(name=feature.name, auc=auc))
         if labels.positive:
             marked = leaks.giveaway(leaks.markers(feature, values), classes, labels.classes)
+            if isinstance(feature, Number):
+                marked = marked or leaks.beyond_the_rest(values, classes, labels.classes)
             giveaways[feature.name] = marked or leaks.too_strong(feature.name, auc)
     # A column that is not scored is still a sign that the export was made after the outcome.
     for unscored in selection.left_out if labels.positive and not options.features else []:

@@ -51,8 +51,8 @@ def _times(block: Block, name: str, options: Options, findings: Findings) -> Arr
     column = block.frame[name].cast(pl.String).fill_null("")
     numbers = column.str.strip_chars().cast(pl.Float64, strict=False)
     texts = [text for text in column.unique().sort() if text.strip().casefold() not in BLANKS]
-    if not options.date_format and numbers.drop_nans().drop_nulls().n_unique() > len(texts) / 2:
-        times = numbers.to_numpy()  # years, or days counted from some start
+    if not options.date_format and dates.are_in_order(numbers.drop_nans().drop_nulls().to_numpy()):
+        times = numbers.to_numpy()
     else:
         found = _dates(texts, name, options, findings)
         if found is None:
@@ -60,7 +60,7 @@ def _times(block: Block, name: str, options: Options, findings: Findings) -> Arr
         days = {text: float(date.toordinal()) for text, date in zip(texts, found) if date}
         times = column.replace_strict(days, default=None, return_dtype=pl.Float64).to_numpy()
     if len(unread := np.flatnonzero(np.isnan(times) & column.is_in(texts).to_numpy())):
-        faults = cells.faults_at(block, name, unread[:3], "is not a date like the others")
+        faults = cells.faults_at(block, name, unread[:3], "is not a date in a known form")
         findings.questions.append(
             f"{listed(faults)}. Correct it, or give the pattern, as in --date-format %Y-%m-%d"
         )
@@ -75,14 +75,16 @@ def _dates(
         return [dates.read(text, options.date_format) for text in texts]
     days = [dates.day_of(text) for text in texts]
     distinct = sorted(set(days))
-    (order, found), *others = dates.readings(distinct).items()
+    (order, found), *others = dates.readings(
+        distinct, dashes=all("-" in text[:5] for text in texts)
+    ).items()
     for rival, differently in others:
         if swapped := [day for day, a, b in zip(distinct, found, differently) if a != b]:
             text = texts[days.index(swapped[0])].strip()
             mark = next((character for character in text if not character.isalnum()), " ")
             choices = (flag("date-format", own.replace(" ", mark)) for own in (order, rival))
             findings.questions.append(
-                f"{name} is ambiguous: in {quoted(text)} the day and the month could swap. "
+                f"{name} is ambiguous: in {quoted(text)} the day and another part could swap. "
                 f"Add {' or '.join(choices)}"
             )
             return None

@@ -137,7 +137,7 @@ def _whole(table: Table, options: Options, findings: Findings) -> Block:
     if not blocks:
         raise InputError(*table.damaged or [Fault("The table has a header and no rows.")])
     frame = pl.concat([block.frame for block in blocks])
-    block = Block(frame, np.concatenate([block.lines for block in blocks]), blocks[0].semicolons)
+    block = Block(frame, np.concatenate([block.lines for block in blocks]), blocks[0].free_commas)
     if len(shifted := kinds.shifted_rows(block, options.missing)):
         lines = block.lines[shifted].tolist()
         table.damaged += [Fault("its cells are in the wrong columns", line=line) for line in lines]

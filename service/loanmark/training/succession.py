@@ -51,7 +51,12 @@ def compare(new: Version, live: Version, study: Study) -> str:
         theirs = cells.typed(block, Table(block.frame.columns).find(columns.names), columns, None)
     except InputError as error:
         return f"{opening}: it cannot score this file. {error.faults[0]}"
-    fresh = ~live.trained_on(theirs, actual)
+    # Where rows are often equal by chance, dropping the matches would keep only the surprises.
+    recognisable = live.manifest.repeat_share < 0.05
+    fresh = ~(live.trained_on(theirs, actual) & recognisable)
+    which = (
+        "that neither was trained on" if recognisable else f"(some may have trained {live.name})"
+    )
     if fresh.sum() < FEWEST_ROWS:
         return f"{opening}: only {fresh.sum()} held-out rows are new to it, too few to compare on."
     tallies, shown = [], []
@@ -64,7 +69,7 @@ def compare(new: Version, live: Version, study: Study) -> str:
         auc = "" if figures["auc"] is None else f", AUC {figures['auc']:.4f}"
         shown.append(f"{name}, accuracy {figures['accuracy']:.4f}{auc}")
     return (
-        f"{opening}, on {fresh.sum():,} held-out rows that neither was trained on:\n"
+        f"{opening}, on {fresh.sum():,} held-out rows {which}:\n"
         f"  new: {shown[0]}\n  {live.name}: {shown[1]}\n"
         f"  {difference(tallies[0], tallies[1], live.name)['verdict']}"
     )

@@ -14,7 +14,8 @@ FEWEST_ROWS = 5
 MOST_CLASSES = 1000
 # Only ever used to word a question: nothing is trained on a guess.
 _DEFAULTED = re.compile(r"bad|default(ed)?|charged?[ _-]?off|chgoff|writ(e|ten)[ _-]?off")
-_REPAID = re.compile(r"good|(fully[ _-]?|re)?paid([ _-]?(off|in[ _-]full))?|p ?i ?f")
+_OPEN = re.compile(r"current|open|active|ongoing|outstanding|issued|in grace.*")
+_REPAID = re.compile(r"good|(fully[ _-]?|re)?paid([ _-]?(off|in[ _-]full))?|p ?i ?f|settled")
 
 
 def value_counts(column: pl.Series) -> dict[str, int]:
@@ -29,7 +30,8 @@ def settle(column: pl.Series, options: Options, findings: Findings) -> Labels | 
     has = f"{column.name} has the labels {seen}." if counts else f"{column.name} is blank."
     if not 2 <= len(counts) <= MOST_CLASSES:
         findings.questions.append(
-            f"{has} Training needs from 2 to {MOST_CLASSES:,} classes: check --target."
+            f"{has} Training needs from 2 to {MOST_CLASSES:,} classes, and a blank is no label "
+            f"({len(column) - sum(counts.values()):,} rows). Check --target."
         )
         return None
     if options.positive or options.negative:
@@ -69,6 +71,11 @@ def _as_asked(
     if not positive or not others or set(positive) & set(negative):
         findings.questions.append(f"--positive and --negative need labels of their own. {has}")
         return None
+    if not negative and len(others) == 1 and _matching(_OPEN, others):
+        findings.questions.append(
+            f"{has} Open loans may yet default, so they cannot count as repaid. Export repaid "
+            f"loans too or, if these are no open loans, add {flag('negative', *others)}"
+        )
     if not negative and len(others) > 1:
         negative = _matching(_REPAID, others)
         findings.questions.append(
@@ -95,7 +102,7 @@ def _unasked(counts: dict[str, int], name: str, has: str, findings: Findings) ->
             f"which mean repaid; open loans are then left out.{_perhaps(positive, negative)}"
         )
         return [positive, negative]
-    if positive and negative:
+    if positive:
         findings.notes.append(
             f"Each label of {name} is a class of its own, so the guard against leaks did not run. "
             f"For a model of default, name the two sides.{_perhaps(positive, negative)}"

@@ -6,6 +6,9 @@ const { el, table, percent, modelTitle } = Draw;
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 let remembered = null;
 
+/* Another version has gone live, with its own columns and policy. */
+const redraw = () => dispatchEvent(new Event("hashchange"));
+
 function input(feature) {
   if (feature.type === "number") return el("input", { inputmode: "decimal", autocomplete: "off", placeholder: "blank" });
   return el("select", {}, feature.categories.map((name) => el("option", { value: name }, name)), el("option", { value: "" }, "(blank)"));
@@ -61,15 +64,17 @@ export function decide(about) {
     try {
       if (errors.length) throw Object.assign(new Error("Correct the marked fields to get an answer."), { errors });
       const body = JSON.stringify(applicant);
-      const answers = await Promise.all(about.models.map(({ name }) => call(`predict?model=${name}&version=${about.version}`, { body })));
+      const answers = await Promise.all(about.models.map(({ name }) => call(`predict?model=${name}`, { body })));
       if (mine !== turn) return;
-      remembered = { version: about.version, applicant };
+      remembered = applicant;
+      if (answers.some((own) => own.version !== about.version)) return redraw();
       line.textContent = curl("predict", body);
       mark([], answers[0].warnings);
       fill(trouble);
       fill(output, results(about, answers));
     } catch (error) {
       if (mine !== turn) return;
+      if (!errors.length && (await call("models").catch(() => about)).version !== about.version) return redraw();
       mark(error.errors ?? []);
       fill(trouble, failure(error));
     }
@@ -88,7 +93,7 @@ export function decide(about) {
     timer = setTimeout(ask, 120);
   });
   const copy = navigator.clipboard && el("button", { onclick: () => navigator.clipboard.writeText(line.textContent) }, "Copy");
-  start(remembered?.version === about.version ? remembered.applicant : about.example);
+  start({ ...about.example, ...remembered });
   return el("div", { class: "split" },
     card("Applicant", el("button", { onclick: () => start(about.example) }, "Reset to typical values"), form,
       el("p", { class: "muted" }, "The answer follows as you type. Nothing here is stored.")),

@@ -36,7 +36,7 @@ function tradeOff(own, policy) {
 function results(about, { evaluations, notes = [] }) {
   const chief = evaluations.find((own) => !own.against_default);
   return [
-    chief.training_rows > 0 && notice(`${count(chief.training_rows)} of these ${count(chief.rows)} rows were in training. They flatter every model, KNN above all.`),
+    chief.training_rows > chief.training_rows_by_chance && notice(`${count(chief.training_rows)} of these ${count(chief.rows)} rows equal a training row, and about ${count(chief.training_rows_by_chance)} would by chance. The others flatter every model, KNN above all.`),
     chief.unlabelled_rows > 0 && notice(`${count(chief.unlabelled_rows)} rows have no outcome yet, and are left out.`),
     notes.map(notice),
     card("Each model's most probable class", null, Charts.matrices(evaluations, inWords),

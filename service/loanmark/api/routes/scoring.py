@@ -53,7 +53,8 @@ async def _on_rows(request: Request, work: Callable[[Rows, Question], Any]) -> R
     served, question = await _asked(request)
     async with service.intake.body(request) as (content, lane):
         rows = Rows(request, content, served, service.settings.max_rows)
-        return await lane.run(lambda: reply(work(rows, question)))
+        response = await lane.run(lambda: reply(work(rows, question)))
+    return service.intake.metered(response)
 
 
 @router.post(
