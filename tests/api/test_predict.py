@@ -222,3 +222,9 @@ def test_a_csv_body_is_decoded_by_its_charset(api, charset, status):
     headers = {"Content-Type": f"text/csv; charset{charset}"}
     body = sample().head(2).write_csv().encode("utf-16")
     assert api.post("/predict/batch", content=body, headers=headers).status_code == status
+
+
+@pytest.mark.parametrize("path", ROUTES)
+def test_a_flood_of_unknown_fields_gets_a_short_refusal(api, path):
+    reply = post(api, path, json.dumps(dict.fromkeys(map(str, range(60_000)), 1)))
+    assert reply.json()["detail"].endswith("It has over 10,000 fields.")

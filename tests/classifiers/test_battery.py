@@ -74,3 +74,11 @@ def test_the_saved_model_is_the_one_that_was_measured(name, models, file):
     measured = models.train(file(loans()), *ON_STATUS, *options).manifest.models[name].test
     again = models.evaluate(held_out)
     assert {key: again[key] for key in measured} == measured
+
+
+def test_separate_classes_with_one_huge_value_can_be_fitted(name):
+    for seed in range(5):
+        problem = random_problem(seed, classes=3, rows=60, penalty=0)
+        X = problem.X + 10 * np.eye(3, 4)[problem.y]
+        X[0, 3] = 1e12
+        assert (fitted(name, replace(problem, X=X)).argmax(axis=1) == problem.y).mean() > 0.6

@@ -37,6 +37,7 @@ VARIANTS = {
     "titles": 'Loans by Status and Age\n"Exported, with care\n\n' + CLEAN,
     "a header above": "X1,X2,X3,X4,Y\n" + CLEAN,
     "a header below": f"{HEADER}\ndollars,years,percent,kind,outcome\n{BODY}",
+    "a rule": f"{HEADER}\n---,-,,-,---\n{BODY}",
     "the header again": CLEAN.replace("good\n", f"good\n{HEADER}\n", 1),
     "blank rows": CLEAN.replace("bad\n", "bad\n\n,,,,\n  \n"),
     "a footer": CLEAN + "\nTotal amount funded: 15188100\nPrinted on May 2, 2020\n",

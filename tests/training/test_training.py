@@ -102,7 +102,7 @@ def test_a_cap_on_the_rows_that_validate_knn_is_stated(models, file, monkeypatch
 
 
 def test_a_new_version_is_compared_with_the_live_one_on_rows_new_to_both(models, file):
-    models.train(file(loans(2000)), *ON_STATUS, "--features", "Income,Rate")
+    models.train(file(loans(2000).drop_nulls()), *ON_STATUS, "--features", "Income,Rate")
     printed = models.ok(
         "train", file(loans(2000, seed=1).with_columns(pl.col("Age") + 0.5)), *ON_STATUS
     )

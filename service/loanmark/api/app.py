@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import signal
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -41,6 +42,8 @@ def create_app(settings: Settings) -> ASGIApp:
         # A batch makes many small objects and no cycles, so collecting often only costs time.
         gc.freeze()
         gc.set_threshold(100_000)
+        # The event loop waits this long for a busy thread each time that it needs the GIL.
+        sys.setswitchinterval(0.001)
         ticking = asyncio.create_task(tick())
         yield
         ticking.cancel()

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from dataclasses import dataclass
 
 from loanmark.api import logs
-from loanmark.api.schemas import Bodies
+from loanmark.api.schemas import Schemas
 from loanmark.errors import LoanmarkError, UnavailableError
 from loanmark.scoring.version import Version
 from loanmark.store import Store
@@ -20,7 +20,7 @@ class Served:
     """A request takes one of these at its start, and uses no other."""
 
     version: Version
-    bodies: Bodies
+    schemas: Schemas
 
 
 class Catalog:
@@ -39,7 +39,7 @@ class Catalog:
         columns = version.manifest.columns
         for model in version.models:
             version.score(columns.encode_rows([columns.example]), model)
-        return Served(version, Bodies(version.manifest, self._most_rows))
+        return Served(version, Schemas(version.manifest, self._most_rows))
 
     async def refresh(self) -> None:
         if (seen := self.store.pointer_state()) == self._seen and time.monotonic() < self._retry_at:

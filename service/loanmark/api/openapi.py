@@ -19,7 +19,7 @@ _REFERENCE = "#/components/schemas/{model}"
 def takes(
     schema: str, *, csv: bool = False, query: bool = False, reasons: bool = False
 ) -> dict[str, Any]:
-    """For a route that reads its own body, by the type of that name in `schemas.Bodies`."""
+    """For a route that reads its own body, by the type of that name in `Schemas`."""
     content: dict[str, Any] = {
         "application/json": {"schema": {"$ref": _REFERENCE.format(model=schema)}}
     }
@@ -37,7 +37,7 @@ def document(app: FastAPI, served: Served, *, keyed: bool) -> bytes:
         description=f"The fields are those of {served.version.name}, the live version.",
         routes=app.routes,
     )
-    adapters = [TypeAdapter(Problem), *(body.adapter for body in served.bodies.documented())]
+    adapters = [TypeAdapter(kind) for kind in (Problem, *served.schemas.documented())]
     _, own = TypeAdapter.json_schemas(
         [(at, "validation", adapter) for at, adapter in enumerate(adapters)],
         ref_template=_REFERENCE,

@@ -73,11 +73,11 @@ class Rows:
     def values(self) -> list[Array]:
         if self.is_csv:
             return list(self._reading().values())
-        return [self.columns.encode(self.served.bodies.applicants.columns(self.content))]
+        return [self.columns.encode(self.served.schemas.applicants.columns(self.content))]
 
     def labelled(self) -> list[Labelled]:
         if self.is_csv:
             return list(self._reading().labelled())
         labels = self.served.version.manifest.labels
-        cells = self.served.bodies.loans.columns(self.content)
+        cells = self.served.schemas.loans.columns(self.content)
         return [(self.columns.encode(cells), _classes(labels, cells[labels.target]))]

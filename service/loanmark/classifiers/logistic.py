@@ -138,11 +138,15 @@ class _Likelihood:
         def part(rows: slice) -> tuple[Array, Array, Array]:
             Z = self.Z[sample[rows]]
             odds = self._odds(B, Z)[1]
-            P = (odds / odds.sum(axis=0))[:free]
+            total, top = odds.sum(axis=0), (odds.argmax(axis=0), np.arange(len(Z)))
+            # 1 - P would round to 0 for a class that is nearly certain.
+            P, rest = (odds / total)[:free], total - odds
+            odds[top] = 0
+            rest[top] = odds.sum(axis=0)
             near = np.flatnonzero((P.max(axis=1) > negligible) & coupled)
             G = (P[near, None, :] * Z.T).reshape(-1, len(Z))
             terms = (near[:, None] * width + np.arange(width)).ravel()
-            return (P * (1 - P))[:, None, :] * Z.T @ Z, terms, G @ G.T
+            return (P * rest[:free] / total)[:, None, :] * Z.T @ Z, terms, G @ G.T
 
         H, full = np.zeros((free, width, width)), np.zeros((B.size * coupled,) * 2)
         for own, terms, shared in parallel(part, blocks(len(sample), min(B.size, 1024), 1 << 19)):

@@ -9,7 +9,8 @@ _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _CLOCK = r"([T ]\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d(:?\d\d)?)?)?"
 DATE = re.compile(
     rf"(?P<day>\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)"
-    rf"|(19|20)\d\d[-/]\d\d|\d\d?/(19|20)\d\d|(\d\d?[-/ .]{{0,2}})?{_MONTH}[-/ ]?(\d{{4}}|\d\d)"
+    rf"|(19|20)\d\d[-/](0\d|1[0-2])|\d\d?/(19|20)\d\d"
+    rf"|(\d\d?[-/ .]{{0,2}})?{_MONTH}[-/ ]?(\d{{4}}|\d\d)"
     rf"|{_MONTH} \d\d?,? \d{{4}}){_CLOCK}",
     re.IGNORECASE,
 )

@@ -223,13 +223,15 @@ class TextTable(Table):
             raise InputError(*self.damaged)
 
     def _tidied(self, frame: pl.DataFrame, lines: Array) -> Block:
-        """Without blank rows, repeats of the header, and rows that spill past the last column."""
+        """Without blank or ruled rows, repeats of the header, and rows that spill over."""
         header = self.layout.header
         cells = [pl.col(name).fill_null("").str.strip_chars() for name in frame.columns]
         dropped = np.zeros(frame.height, bool)
-        suspects = frame.select(cells[0].is_in(["", header[0].strip()])).to_series()
+        suspects = frame.select(
+            cells[0].is_in(["", header[0].strip()]) | cells[0].str.ends_with("-")
+        ).to_series()
         if suspects.any() and len(header) > 1:  # in a table of one column, a blank is a value
-            blank = pl.all_horizontal(cell == "" for cell in cells)
+            blank = pl.all_horizontal(cell.str.strip_chars("-") == "" for cell in cells)
             repeat = pl.all_horizontal(cell == name.strip() for cell, name in zip(cells, header))
             dropped[suspects.to_numpy()] = frame.filter(suspects).select(blank | repeat).to_series()
         if spare := cells[len(header) :]:

@@ -17,12 +17,12 @@ MOST_CATEGORIES = 1000
 _PROTECTED = re.compile(
     r"\b(sex(cd|code)?|sexo|sexe|geschlecht|(fe)?male|gender\w*|marital\w*|marriage|(un)?married|divorced"
     r"|widowed|civil status|estado civil|familienstand|personal status|race|racial|ethnic\w*"
-    r"|hispanic|caste|religio\w*|nationalit\w*|national ?origin|citizen\w*|foreign worker"
+    r"|hispanic|caste|religio\w*|nationalit\w*|national ?origin|(?<!senior )citizen\w*|foreign worker"
     r"|(country|place) of (birth|origin)|(birth|origin|native) ?(country|place))\b"
 )
 _POSTCODE = re.compile(r"\b(zip|zipcode|post ?code|postal|plz)\b")
 _PERSONAL = re.compile(r"\b(\w*name|address|e ?mail|phone|url|ssn|iban)\b")
-_SERIAL = re.compile(r"\b(nr|no|num|number|ref|reference|key|code|index|row|phone|ssn|unnamed)\b")
+_SERIAL = re.compile(r"\b(nr|no|num|number|ref|reference|key|code|row|phone|ssn|unnamed)\b|^index$")
 _AMOUNT = re.compile(r"\b(amount|amnt|amt|income|salary|balance|bal|price|value|debt|limit|age)\b")
 
 

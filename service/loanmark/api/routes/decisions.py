@@ -46,7 +46,7 @@ async def _stored(service: Service, identifier: str) -> Record | None:
 
 async def _new(service: Service, served: Served, content: bytes) -> Record:
     version = served.version
-    application = served.bodies.application.read(content)
+    application = served.schemas.application.read(content)
     if version.manifest.policy is None:
         raise ConflictError(f"{version.name} has no policy to decide by. Run: loanmark policy")
     question = Question(version, version.manifest.default_model, None, DEFAULT_REASONS)
@@ -60,7 +60,7 @@ async def _repeat(service: Service, record: Record, content: bytes) -> Response:
         served = await service.catalog.get(record.version)
     except NotFoundError:  # as on an old replica during a rollout
         served = await service.catalog.get()
-    applicant = served.bodies.application.read(content)["applicant"]
+    applicant = served.schemas.application.read(content)["applicant"]
     if not same_applicant(record, served.version.manifest.columns, applicant):
         raise ConflictError("That ID already has a decision, for another applicant. Use a new ID.")
     return reply(_decision(record))
@@ -84,7 +84,7 @@ async def decide(request: Request) -> Response:
         record = await _new(service, served, content)
     except (InputError, ConflictError) as refusal:
         try:
-            earlier = await _stored(service, served.bodies.identified.read(content)["id"])
+            earlier = await _stored(service, served.schemas.identified.read(content)["id"])
         except InputError:
             earlier = None
         if earlier is None or earlier.version == served.version.name:

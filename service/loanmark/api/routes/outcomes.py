@@ -24,7 +24,7 @@ router = APIRouter(tags=["Decisions"])
 
 def _given(rows: Rows) -> list[Given]:
     if not rows.is_csv:
-        cells = rows.served.bodies.outcomes.columns(rows.content)
+        cells = rows.served.schemas.outcomes.columns(rows.content)
         return [Given(*own, at, None) for at, own in enumerate(zip(cells["id"], cells["outcome"]))]
     table, found = rows.table(["id", "outcome"]), []
     names = table.find(["id", "outcome"])

@@ -66,7 +66,7 @@ async def predict(request: Request) -> Response:
     """One applicant's prediction and reasons and, under a policy, the decision and the score."""
     service = service_of(request)
     served, question = await _asked(request)
-    applicant = served.bodies.applicant.read(await service.one_body(request))
+    applicant = served.schemas.applicant.read(await service.one_body(request))
     answer = await service.applicants.submit(applicant, question)
     return reply({"model": question.model, "version": served.version.name, **answer})
 
