@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from subprocess import Popen
 
 import httpx2
 import polars as pl
@@ -52,6 +54,20 @@ def routes(client: httpx2.Client, frame: pl.DataFrame) -> Iterator[list[str]]:
         yield once(f"`{path}`", path)
 
 
+def worst_wait(client: httpx2.Client, frame: pl.DataFrame, at_once: int) -> list[str]:
+    """Of a probe or a KNN prediction, while the largest KNN evaluations run."""
+    Path("large.json").write_text(json.dumps({"rows": frame.to_dicts()}))
+    curl = ["curl", "-sfo", "/dev/null", "--data-binary", "@large.json"]
+    large = [Popen([*curl, f"{client.base_url}/evaluate?model=knn"]) for _ in range(at_once)]
+    replies = []
+    while any(process.poll() is None for process in large):
+        replies.append(client.get("/health/ready"))
+        replies.append(client.post("/predict?model=knn", json=frame.row(0, named=True)))
+    assert not any(process.returncode for process in large)
+    worst = max(reply.raise_for_status().elapsed for reply in replies)
+    return [str(at_once), f"{worst.total_seconds():.2f} s"]
+
+
 def commands() -> Iterator[list[str]]:
     def timed(*words: object) -> str:
         return f"{run([LOANMARK, *words], 2).seconds * 1000:,.0f}"
@@ -79,4 +95,6 @@ if __name__ == "__main__":
         httpx2.Client(base_url=server.url, timeout=600) as http,
     ):
         table("Routes, in ms", ["Route", *MODELS], routes(http, loans))
+        waits = (worst_wait(http, loans, count) for count in (1, 8))
+        table("Beside large work", ["KNN evaluations of 100,000 rows", "Worst wait"], waits)
     table("Commands, in ms", ["Command", *MODELS], commands())
