@@ -3,7 +3,7 @@ import subprocess
 import polars as pl
 import pytest
 
-from loanmark.tables import reader
+from loanmark.tables import delimited, reader
 from tests.support import LOANMARK, ON_STATUS, SAMPLE, loans, sample, until
 
 
@@ -11,8 +11,8 @@ from tests.support import LOANMARK, ON_STATUS, SAMPLE, loans, sample, until
 def test_a_file_gets_the_answers_of_predict_in_order_behind_its_ids(
     own, api, file, monkeypatch, model
 ):
-    monkeypatch.setattr(reader, "BLOCK_CHARACTERS", 20_000)
-    monkeypatch.setattr(reader, "LOOK_AHEAD", 100)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 20_000)
+    monkeypatch.setattr(delimited, "LOOK_AHEAD", 100)
     frame = sample().with_columns(sample()["Home"].scatter(2, "boat"))
     path = file(frame.with_columns(loan_id=pl.format("A{}", pl.int_range(pl.len()))))
     scored = own.score(path, "--model", model).to_dicts()
@@ -45,8 +45,8 @@ def test_parquet_in_and_out_gives_what_csv_does(own, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_a_late_fault_leaves_the_earlier_output_as_it_was(own, file, tmp_path, monkeypatch, name):
-    monkeypatch.setattr(reader, "BLOCK_CHARACTERS", 5000)
-    monkeypatch.setattr(reader, "LOOK_AHEAD", 100)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(delimited, "LOOK_AHEAD", 100)
     path = file(sample().with_columns(sample()["Age"].cast(str).scatter(4000, "old")))
     (output := tmp_path / name).write_text("earlier")
     assert "line 4002, Age: 'old'" in own.refused("score", path, "--output", output)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loanmark.scoring import policy
+from loanmark.scoring import backtest, policy
 from tests.support import ON_STATUS, SAMPLE, clouds, loans, sample
 
 RISKS = np.random.default_rng(0).beta(2, 6, 2000)
@@ -38,12 +38,12 @@ def test_the_share_asked_for_is_referred_around_the_break_even_point(loss, share
 
 def test_the_strategy_and_the_groups_on_rows_that_can_be_counted_by_eye():
     groups = {"Sex": (["f", "m"], np.array([0, 0, 1, 1]))}
-    rows = policy.Backtest(np.array([0.1, 0.4, 0.2, 0.9]), np.array([0, 0, 1, 1], bool), groups)
+    rows = backtest.Backtest(np.array([0.1, 0.4, 0.2, 0.9]), np.array([0, 0, 1, 1], bool), groups)
     chosen = policy.from_costs(3, 1, 0, rows.risk)
     assert {
         "cutoff": 0.25, "approved": 0.5, "default_rate": 0.5, "defaults_caught": 0.5, "profit": -0.5
-    } in policy.strategy(rows, chosen)  # fmt: skip
-    assert [list(own.values()) for own in policy.outcomes_by_group(rows, chosen)] == [
+    } in backtest.strategy(rows, chosen)  # fmt: skip
+    assert [list(own.values()) for own in backtest.outcomes_by_group(rows, chosen)] == [
         ["Sex", "f", 2, 0, 0.5, 0.5, None],
         ["Sex", "m", 2, 2, 0.5, None, 0.5],
     ]

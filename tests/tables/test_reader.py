@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from loanmark.errors import InputError
-from loanmark.tables import reader
+from loanmark.tables import delimited
 from loanmark.training.options import Options
 from loanmark.training.study import prepare
 from tests.support import ON_STATUS, as_text, loans
@@ -162,9 +162,9 @@ def test_a_table_that_cannot_be_used_says_why(text, message, file, models):
 def test_quoted_cells_and_their_lines_survive_any_block_boundary(cells, block):
     frame = pl.DataFrame({"n": range(len(cells)), **dict.fromkeys("abcdef", 1), "text": cells})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reader, "BLOCK_CHARACTERS", block)
-        patch.setattr(reader, "LOOK_AHEAD", 1)
-        table = reader.TextTable(io.BytesIO(as_text(frame).encode()), ["text"])
+        patch.setattr(delimited, "BLOCK_CHARACTERS", block)
+        patch.setattr(delimited, "LOOK_AHEAD", 1)
+        table = delimited.TextTable(io.BytesIO(as_text(frame).encode()), ["text"])
         blocks = list(table.whole_blocks())
     assert [cell for block in blocks for cell in block.frame["text"]] == cells
     starts = np.cumsum([2, *(1 + cell.count("\n") for cell in cells[:-1])])
@@ -174,7 +174,7 @@ def test_quoted_cells_and_their_lines_survive_any_block_boundary(cells, block):
 @given(st.text('ab,;"\n\r\t 1.\x00\ufeff', max_size=60))
 def test_any_text_is_read_or_refused_with_a_message(text):
     try:
-        table = reader.TextTable(io.BytesIO(f"a,b\n{text}".encode()), ["a"])
+        table = delimited.TextTable(io.BytesIO(f"a,b\n{text}".encode()), ["a"])
         assert all(block.frame.height == len(block.lines) for block in table.whole_blocks())
     except InputError as error:
         assert str(error)

@@ -18,7 +18,7 @@ from loanmark.tables.text import Value
 
 if TYPE_CHECKING:
     from loanmark.scoring.files import Reading
-    from loanmark.tables.reader import Table
+    from loanmark.tables.table import Table
 
 CSV_TYPES = ("text/csv", "text/tab-separated-values", "application/csv")
 
@@ -58,7 +58,7 @@ class Rows:
         return self._table.noted() if self._table else {}
 
     def table(self, known: Collection[str]) -> "Table":
-        from loanmark.tables.reader import TextTable
+        from loanmark.tables.delimited import TextTable
 
         named = re.search(r'(?i)charset="?([\w-]+)', self.request.headers.get("content-type", ""))
         encoding = named[1] if named else "utf-8"

@@ -8,8 +8,9 @@ from typing_extensions import TypedDict
 
 from loanmark.errors import UnavailableError
 from loanmark.evaluation.figures import Figures
+from loanmark.scoring.backtest import GroupOutcomes, Strategy
 from loanmark.scoring.manifest import Data, LeftOut, Spread, Strength, TransformName
-from loanmark.scoring.policy import GroupOutcomes, Policy, Strategy
+from loanmark.scoring.policy import Policy
 from loanmark.scoring.version import Version
 from loanmark.store import Store
 from loanmark.tables.columns import Category, Number

@@ -14,7 +14,7 @@ from loanmark.scoring.version import Reasons, Scores, Version
 from loanmark.tables import cells
 from loanmark.tables.columns import Category
 from loanmark.tables.numerals import Mark
-from loanmark.tables.reader import Block, Table
+from loanmark.tables.table import Block, Table
 from loanmark.tables.text import fold, is_id_name
 
 

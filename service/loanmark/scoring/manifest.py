@@ -3,7 +3,8 @@
 from typing import Any, Literal
 
 from loanmark.evaluation.figures import Figures
-from loanmark.scoring.policy import GroupOutcomes, Policy, Strategy
+from loanmark.scoring.backtest import GroupOutcomes, Strategy
+from loanmark.scoring.policy import Policy
 from loanmark.tables.columns import Columns, Frozen
 from loanmark.tables.labels import Labels
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from loanmark.arrays import Array, row_hashes
 from loanmark.errors import ConflictError, Fault, InputError, NotFoundError, listed, quoted
-from loanmark.scoring import policy as policies
+from loanmark.scoring.backtest import Backtest, outcomes_by_group, strategy
 from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.model import Model, predict, tie_order
-from loanmark.scoring.policy import APPROVE, Backtest, Policy
+from loanmark.scoring.policy import APPROVE, Policy
 
 
 class Reasons(NamedTuple):
@@ -97,8 +97,8 @@ class Version:
         changes = {
             "created": now(),
             "policy": policy,
-            "strategy": policies.strategy(backtest, policy),
-            "groups": policies.outcomes_by_group(backtest, policy),
+            "strategy": strategy(backtest, policy),
+            "groups": outcomes_by_group(backtest, policy),
         }
         return replace(self, manifest=self.manifest.model_copy(update=changes))
 

@@ -13,9 +13,9 @@ from joblib.numpy_pickle import NumpyUnpickler
 
 from loanmark.classifiers import CLASSIFIERS
 from loanmark.errors import UnavailableError
+from loanmark.scoring.backtest import Backtest
 from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.model import Model
-from loanmark.scoring.policy import Backtest
 from loanmark.scoring.version import Version
 from loanmark.tables.curves import Curves
 from loanmark.tables.standard import Standard

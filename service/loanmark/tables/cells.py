@@ -11,7 +11,7 @@ from loanmark.errors import SHOWN, Fault, InputError, quoted
 from loanmark.tables.columns import Columns, Number
 from loanmark.tables.labels import UNKNOWN, Labels
 from loanmark.tables.numerals import BLANKS, Mark, Numeral, parse
-from loanmark.tables.reader import Block
+from loanmark.tables.table import Block
 from loanmark.tables.text import Codes, fold
 
 # A plain number, unless the point groups thousands.

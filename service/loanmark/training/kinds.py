@@ -12,7 +12,7 @@ from loanmark.tables import cells
 from loanmark.tables.bins import rounded
 from loanmark.tables.columns import Category, Number, numbers_among
 from loanmark.tables.numerals import BLANKS, LARGEST, Mark
-from loanmark.tables.reader import Block
+from loanmark.tables.table import Block
 from loanmark.tables.text import fold
 from loanmark.training.options import Findings, Options, flag
 from loanmark.training.target import value_counts

@@ -8,8 +8,9 @@ import numpy as np
 from loanmark.arrays import row_hashes
 from loanmark.classifiers import CLASSIFIERS
 from loanmark.scoring.assessment import Assessment
+from loanmark.scoring.backtest import Backtest
 from loanmark.scoring.manifest import Data, Manifest, Trained
-from loanmark.scoring.policy import RISK, Backtest
+from loanmark.scoring.policy import RISK
 from loanmark.scoring.version import Version, now
 from loanmark.training import summaries
 from loanmark.training.fitting import Fitted, Fitting, rows_to_scan

@@ -11,7 +11,7 @@ from loanmark.tables import cells
 from loanmark.tables.columns import Category, Columns, Number
 from loanmark.tables.labels import Labels
 from loanmark.tables.numerals import BLANKS
-from loanmark.tables.reader import Block
+from loanmark.tables.table import Block
 from loanmark.tables.text import fold
 from loanmark.training import guards, kinds, leaks
 from loanmark.training.options import Findings, Options, flag

@@ -9,7 +9,7 @@ from loanmark.arrays import Array
 from loanmark.errors import listed, quoted
 from loanmark.tables import cells, dates
 from loanmark.tables.numerals import BLANKS
-from loanmark.tables.reader import Block
+from loanmark.tables.table import Block
 from loanmark.training.options import Findings, Options, flag
 
 

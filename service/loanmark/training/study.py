@@ -12,8 +12,9 @@ from loanmark.errors import Fault, InputError, LoanmarkError, listed, quoted
 from loanmark.scoring.manifest import Data, Strength
 from loanmark.tables import cells
 from loanmark.tables.labels import Labels
-from loanmark.tables.reader import Block, Table, open_table
+from loanmark.tables.reader import open_table
 from loanmark.tables.standard import terms_of
+from loanmark.tables.table import Block, Table
 from loanmark.tables.text import fold
 from loanmark.training import kinds, selection, split, target
 from loanmark.training.options import Findings, Options

@@ -7,7 +7,7 @@ from loanmark.evaluation.paired import difference
 from loanmark.scoring.assessment import Assessment
 from loanmark.scoring.version import Version
 from loanmark.tables import cells
-from loanmark.tables.reader import Table
+from loanmark.tables.table import Table
 from loanmark.tables.text import fold
 from loanmark.training.study import Study
 
