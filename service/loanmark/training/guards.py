@@ -17,7 +17,8 @@ MOST_CATEGORIES = 1000
 _PROTECTED = re.compile(
     r"\b(sex(cd|code)?|sexo|sexe|geschlecht|(fe)?male|gender\w*|marital\w*|marriage|(un)?married|divorced"
     r"|widowed|civil status|estado civil|familienstand|personal status|race|racial|ethnic\w*"
-    r"|hispanic|caste|religio\w*|nationalit\w*|national ?origin|(?<!senior )citizen\w*|foreign worker"
+    r"|hispanic|caste|religio\w*|nationalit\w*|national ?origin"
+    r"|(?<!senior )citizen\w*|foreign worker"
     r"|(country|place) of (birth|origin)|(birth|origin|native) ?(country|place))\b"
 )
 _POSTCODE = re.compile(r"\b(zip|zipcode|post ?code|postal|plz)\b")
