@@ -10,6 +10,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from loanmark.api.work import BUSY, Lane
+from loanmark.arrays import cores
 from loanmark.errors import TooLargeError, UnavailableError
 from loanmark.settings import MIB, Settings
 
@@ -47,7 +48,10 @@ class Intake:
     def __init__(self, settings: Settings) -> None:
         self._most = settings.max_body_bytes
         self._free = max(settings.queue_bytes, settings.max_body_bytes)
-        self.small, self.large = Lane(threads=4, places=512), Lane(threads=2, places=64)
+        self.small, self.large = (
+            Lane(threads=4, places=512),
+            Lane(threads=min(2, cores()), places=64),
+        )
 
     @asynccontextmanager
     async def body(self, request: Request) -> AsyncIterator[tuple[bytes, Lane]]:

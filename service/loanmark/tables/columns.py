@@ -141,7 +141,9 @@ class Columns(Frozen):
 
 
 def by_column(rows: Sequence[Mapping[str, Any]], names: Sequence[str]) -> dict[str, Sequence[Any]]:
-    return {name: [row[name] for row in rows] for name in names}
+    # Parsed rows share their key objects, and a dict finds the very same object fastest.
+    keys = {key: key for key in rows[0]}
+    return {key: [row[key] for row in rows] for key in map(keys.__getitem__, names)}
 
 
 def numbers_among(codes: Sequence[str]) -> list[float]:
