@@ -34,7 +34,11 @@ class Logistic(Linear):
         fit = _Likelihood(problem, penalty)
         guess = fit.standardised(LDA.fit(problem))
         start = min((guess, guess / 4, guess * 0), key=lambda B: fit.loss(B)[0])
-        B = minimise(fit.loss, fit.solver, start, tolerance=1e-16 * max(len(problem.y), 300) ** 2)
+        # Exact to the printed digits on a small table; within 2% of a standard error on a vast one.
+        scale = max(len(problem.y), 300) * max(start.size / 50, 1)
+        B = minimise(
+            fit.loss, fit.solver, start, tolerance=min(1e-16 * scale**2, 3e-4 * start.size)
+        )
         weights = B[:, 1:] / fit.scale
         return cls(weights, B[:, 0] - weights @ fit.centre, penalty)
 

@@ -70,7 +70,7 @@ def find(lines: Sequence[str], known: Collection[str]) -> Layout:
     hints = [hint for name in wanted for hint in name.replace('"', " ").split()[:1]]
     options = []
     for at, line in enumerate(lines[:HEAD_LINES]):
-        if not any(hint in fold(line) for hint in hints):
+        if not any(map(fold(line).__contains__, hints)):
             continue
         below = _filled(lines[at + 1 : at + 6])
         for separator in SEPARATORS:
