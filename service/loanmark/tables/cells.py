@@ -19,6 +19,11 @@ DOTTED = r"^\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*$"
 UNCLEAR = "could have a decimal mark or a thousands separator"
 
 
+def blank_spellings(missing: Iterable[str]) -> frozenset[str]:
+    """What counts as blank among numbers: the usual spellings, and the user's own codes."""
+    return BLANKS | set(map(fold, missing))
+
+
 class Numbers:
     """One column's cells as numbers. polars reads the plain ones, and `parse` the others."""
 
@@ -103,7 +108,7 @@ def faults_at(block: Block, name: str, rows: Array, complaint: str) -> list[Faul
 def typed(block: Block, names: Iterable[str], columns: Columns, decimal: Mark | None) -> Array:
     """The values of `columns`, which this block calls `names`."""
     features = dict(zip(names, columns.features))
-    blanks = BLANKS | set(map(fold, columns.missing))
+    blanks = blank_spellings(columns.missing)
     numbers = {
         # NaN is how some tools write a blank, but where training had none it is a fault.
         name: Numbers(block.frame[name], blanks if feature.has_blanks else blanks - {"nan"})

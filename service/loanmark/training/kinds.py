@@ -11,7 +11,7 @@ from loanmark.errors import listed, quoted
 from loanmark.tables import cells
 from loanmark.tables.bins import rounded
 from loanmark.tables.columns import Category, Number, numbers_among
-from loanmark.tables.numerals import BLANKS, LARGEST, Mark
+from loanmark.tables.numerals import LARGEST, Mark
 from loanmark.tables.table import Block
 from loanmark.tables.text import fold
 from loanmark.training.options import Findings, Options, flag
@@ -37,7 +37,7 @@ def sample(column: pl.Series, size: int = 2000) -> pl.Series:
 
 def shifted_rows(block: Block, missing: Sequence[str]) -> Array:
     """Rows with different words in several number columns: their cells are out of place."""
-    blanks, words = BLANKS | set(map(fold, missing)), dict[int, set[str]]()
+    blanks, words = cells.blank_spellings(missing), dict[int, set[str]]()
     for column in block.frame:
         tried = cells.Numbers(sample(column), blanks)
         if len(tried.holding(tried.text)) < 0.05 * len(tried.column):
@@ -51,7 +51,7 @@ def read_numbers(
     block: Block, names: Sequence[str], options: Options, findings: Findings
 ) -> dict[str, Amounts]:
     """Those of `names` that hold numbers."""
-    blanks = BLANKS | set(map(fold, options.missing))
+    blanks = cells.blank_spellings(options.missing)
     columns = {
         name: numbers
         for name in names

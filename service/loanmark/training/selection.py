@@ -10,9 +10,7 @@ from loanmark.scoring.manifest import LeftOut, Strength
 from loanmark.tables import cells
 from loanmark.tables.columns import Category, Columns, Number
 from loanmark.tables.labels import Labels
-from loanmark.tables.numerals import BLANKS
 from loanmark.tables.table import Block
-from loanmark.tables.text import fold
 from loanmark.training import guards, kinds, leaks
 from loanmark.training.options import Findings, Options, flag
 
@@ -111,7 +109,7 @@ def screen(
     for unscored in selection.left_out if labels.positive and not options.features else []:
         if unscored.reason != EXCLUDED:
             texts = block.frame[unscored.name].filter(training).cast(pl.String).fill_null("")
-            blanks = [*BLANKS, *map(fold, options.missing)]
+            blanks = list(cells.blank_spellings(options.missing))
             blank = texts.str.strip_chars().str.to_lowercase().is_in(blanks).to_numpy()
             giveaways[unscored.name] = leaks.giveaway(
                 leaks.blank_markers(blank), classes, labels.classes

@@ -158,8 +158,8 @@ def _whole(table: Table, options: Options, findings: Findings) -> Block:
 
 def _unlabelled(column: pl.Series) -> str:
     counts = target.value_counts(column).items()
-    kinds = [f"{quoted(label) if label else 'blank'} ({rows:,})" for label, rows in counts]
-    return f"Rows left out for having no outcome: {len(column):,}. They are {listed(kinds)}."
+    shown = [f"{quoted(label) if label else 'blank'} ({rows:,})" for label, rows in counts]
+    return f"Rows left out for having no outcome: {len(column):,}. They are {listed(shown)}."
 
 
 def _check_fit(
