@@ -51,9 +51,9 @@ def lender(tmp_path_factory):
 
 
 @pytest.fixture
-def own(lender, tmp_path):
+def lender_copy(lender, tmp_path):
     """A copy of `lender` to change."""
-    return lender.copy(tmp_path / "own")
+    return lender.copy(tmp_path / "copy")
 
 
 @pytest.fixture(scope="session")
@@ -64,7 +64,7 @@ def api(lender):
 
 @pytest.fixture
 def applicant(lender):
-    return dict(lender.store.manifest("v1").columns.example)
+    return dict(lender.store.manifest("v1").inputs.example)
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,9 @@ import pytest
 
 from loanmark.cli import main
 from loanmark.cli.serving import SAMPLE
+from loanmark.schema.config import Config
 from loanmark.store import Store
+from loanmark.training.prepare import prepare
 
 ROOT = Path(__file__).parent.parent
 TABLES = Path(os.environ.get("LOANMARK_TABLES", ROOT.parent / "shared" / "data"))
@@ -94,6 +96,11 @@ class Models:
         return Models(
             shutil.copytree(self.folder, folder, ignore=shutil.ignore_patterns("records*"))
         )
+
+
+def prepared(table, **options):
+    """A table whose Status is bad or good, read and made ready to fit."""
+    return prepare(table, Config.from_options(target="Status", positive="bad", **options))
 
 
 def free_port():

@@ -55,7 +55,7 @@ def test_the_pod_is_probed_on_real_routes_and_has_time_to_stop(api):
 
 
 def test_two_replicas_behind_nginx_restart_in_turn_with_no_failed_request(
-    own, postgres, applicant, tmp_path
+    lender_copy, postgres, applicant, tmp_path
 ):
     ports, database = {port: free_port() for port in (8000, 8001, 8002)}, postgres.new_database()
     site = (DEPLOY / "nginx.conf").read_text()
@@ -72,7 +72,7 @@ def test_two_replicas_behind_nginx_restart_in_turn_with_no_failed_request(
 
         def replica(port):
             return stack.enter_context(
-                serve(own, port=port, database_url=database, drain_seconds=1, api_key="key")
+                serve(lender_copy, port=port, database_url=database, drain_seconds=1, api_key="key")
             )
 
         replicas = [replica(ports[8001]), replica(ports[8002])]
@@ -84,7 +84,7 @@ def test_two_replicas_behind_nginx_restart_in_turn_with_no_failed_request(
                 old.process.terminate()
                 assert old.process.wait(timeout=30) == 0
                 replica(old.port)
-            own.ok("policy", "--loss", 2, "--margin", 1, "--promote")
+            lender_copy.ok("policy", "--loss", 2, "--margin", 1, "--promote")
             time.sleep(2)
             more(replies)
     assert {reply.status_code for reply in replies} <= {200, 201}

@@ -1,5 +1,6 @@
 """The manual's examples, run as they are written."""
 
+import doctest
 import json
 import re
 import shutil
@@ -13,6 +14,7 @@ from tests.support import (
     LOANMARK,
     ON_STATUS,
     ROOT,
+    SAMPLE,
     clean_environment,
     free_port,
     loans,
@@ -76,6 +78,17 @@ def test_the_example_classifier_trains_saves_and_scores(models, file, monkeypatc
     monkeypatch.setitem(CLASSIFIERS, "centroid", made["Centroid"])
     models.train(path := file(loans()), *ON_STATUS, "--classifiers", "centroid")
     assert models.evaluate(path)["auc"] > 0.6
+
+
+def test_the_python_examples_run(tmp_path, monkeypatch):
+    shutil.copy(SAMPLE, tmp_path / "loans.csv")
+    monkeypatch.chdir(tmp_path)
+    failed, attempted = doctest.testfile(
+        str(ROOT / "docs/python.md"),
+        module_relative=False,
+        optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE,
+    )
+    assert (failed, attempted > 10) == (0, True)
 
 
 def test_every_setting_is_documented():

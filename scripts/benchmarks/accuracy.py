@@ -1,151 +1,153 @@
-"""AUC, log loss and calibration over five folds, with row i in fold i mod 5."""
+"""Accuracy of loanmark's classifiers against the peer classifiers, on the public loan tables.
 
-import sys
+AUC, log loss and calibration error are cross-validated over five folds, with row i in fold
+i mod 5. One fit of the curves is also timed against one fit of optbinning.
+"""
+
 import tomllib
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from catboost import CatBoostClassifier
-from interpret.glassbox import ExplainableBoostingClassifier
-from lightgbm import LGBMClassifier
-from optbinning import BinningProcess
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
-from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import fastest, ratio, table
-from benchmarks.peers.pipeline import categories, prepared
-from loanmark.arrays import Array
-from loanmark.evaluation.ranking import calibration
-from loanmark.tables.columns import Category
-from loanmark.tables.curves import Curves
-from loanmark.tables.reader import open_table
-from loanmark.training.fitting import Fitting
-from loanmark.training.options import Options
-from loanmark.training.study import Study, prepare
+from benchmarks import loanmark_adapter
+from benchmarks.harness.arguments import read_arguments
+from benchmarks.harness.results import print_table, record_ratio
+from benchmarks.harness.timing import time_call
+from benchmarks.loanmark_adapter import Dataset
+from benchmarks.peers.classifiers import ADAPTERS, ClassifierAdapter, build_optbinning
 
-OURS = ("logistic", "lda", "knn", "forest")
-PEERS: dict[str, Callable[[pd.DataFrame], Any]] = {
-    "scikit-learn logistic": prepared,
-    "scikit-learn forest": lambda X: prepared(
-        X, RandomForestClassifier(200, min_samples_leaf=3, n_jobs=-1, random_state=0)
-    ),
-    "optbinning": lambda X: make_pipeline(
-        BinningProcess(
-            list(X),
-            categorical_variables=categories(X),
-            binning_transform_params={name: {"metric_missing": "empirical"} for name in X},
-        ),
-        LogisticRegression(max_iter=1000),
-    ),
-    "LightGBM": lambda X: LGBMClassifier(verbose=-1),
-    "additive EBM": lambda X: ExplainableBoostingClassifier(interactions=0, n_jobs=-1),
-    "CatBoost": lambda X: CatBoostClassifier(
-        500, cat_features=categories(X), verbose=0, allow_writing_files=False
-    ),
-}
+FOLD_COUNT = 5
+LOANMARK_THREADS = 1
+PEER_THREADS = 2
 
 
-def read(
-    path: Path, target: str, positive: str, exclude: tuple[str, ...] = ()
-) -> tuple[Study, Options]:
-    """Every column but those excluded, with no guard."""
-    with open_table(path, [target]) as opened:
-        features = [name for name in opened.names if name not in (target, *exclude)]
-    options = Options(target, [positive], features=features, test_size=0, classifiers=OURS)
-    return prepare(path, options), options
+@dataclass(frozen=True)
+class Scores:
+    """One model's cross-validated scores on one table."""
+
+    auc: float
+    log_loss: float
+    calibration_error: float
 
 
-def as_frame(study: Study) -> pd.DataFrame:
-    """The same values for the peers."""
-    columns = {}
-    for at, (feature, values) in enumerate(
-        zip(study.selection.columns.features, study.selection.values)
-    ):
-        names = (
-            [feature.show(value) or "(blank)" for value in values]
-            if isinstance(feature, Category)
-            else None
-        )
-        columns[f"c{at}"] = values if names is None else pd.Series(names, dtype=object)
-    return pd.DataFrame(columns)
+def read_datasets(folder: Path) -> dict[str, Dataset]:
+    """Read the tables that the folder's tables.toml lists, or else the public ones."""
+    listing = folder / "tables.toml"
+    if not listing.exists():
+        listing = Path(__file__).with_name("tables.toml")
+    datasets = {}
+    for file_name, settings in tomllib.loads(listing.read_text()).items():
+        path = folder / file_name
+        datasets[path.stem] = loanmark_adapter.read_dataset(path, **settings)
+    return datasets
 
 
-def predictions(
-    study: Study, options: Options, X: pd.DataFrame, held: Array
-) -> Iterator[tuple[str, Array]]:
-    columns, values, y = study.selection.columns, study.selection.values, study.classes
-    with threadpool_limits(1):
-        fitting = Fitting(columns, values[:, ~held], y[~held], study.labels.classes, options)
-        for name, fitted in fitting.run().items():
-            matrix = fitted.model.transform.apply(values[:, held], columns.flags(values[:, held]))
-            yield f"**{name}**", fitted.model.classifier.probabilities(matrix)[:, 0]
-    for name, make in PEERS.items():
-        own = X.astype(dict.fromkeys(categories(X), "category")) if name == "LightGBM" else X
-        with threadpool_limits(2):
-            yield name, make(X).fit(own[~held], 1 - y[~held]).predict_proba(own[held])[:, 1]
+def assign_folds(dataset: Dataset) -> np.ndarray:
+    """The fold of each row."""
+    return np.arange(len(dataset.is_positive)) % FOLD_COUNT
 
 
-def one_fit(name: str, study: Study) -> list[str]:
-    rows, X = np.arange(len(study.classes)) % 5 > 0, as_frame(study)
-    values, positive = study.selection.values[:, rows], study.classes[rows] == 0
-    with threadpool_limits(1):
-        ours = fastest(partial(Curves.fit, study.selection.columns, values, positive, None), 3)
-    with threadpool_limits(2):
-        theirs = fastest(lambda: PEERS["optbinning"](X).fit(X[rows], positive), 3)
-    times = (
-        ratio("One fit on taiwan: optbinning", theirs / ours, 2)
-        if name == "taiwan"
-        else f"{theirs / ours:.1f}x"
-    )
-    return [name, f"{ours:.3f} s", f"{theirs:.3f} s", times]
+def compare_fit_times(table_name: str, dataset: Dataset) -> list[str]:
+    """Time the curves and optbinning on every fold but the first."""
+    X = dataset.X
+    train_rows = assign_folds(dataset) != 0
+    y_train = dataset.is_positive[train_rows]
+
+    fit_curves = loanmark_adapter.prepare_curves_fit(dataset, train_rows)
+    with threadpool_limits(LOANMARK_THREADS):
+        our_seconds = time_call(fit_curves, repeats=3)
+    with threadpool_limits(PEER_THREADS):
+        peer_seconds = time_call(lambda: build_optbinning(X).fit(X[train_rows], y_train), repeats=3)
+
+    speedup = peer_seconds / our_seconds
+    if table_name == "taiwan":
+        ratio = record_ratio("One fit on taiwan: optbinning", speedup, target=2)
+    else:
+        ratio = f"{speedup:.1f}x"
+    return [table_name, f"{our_seconds:.3f} s", f"{peer_seconds:.3f} s", ratio]
 
 
-def main(folder: Path) -> None:
-    listing = (
-        own if (own := folder / "tables.toml").exists() else Path(__file__).with_name(own.name)
-    )
-    studies = {
-        Path(file).stem: read(folder / file, **about)
-        for file, about in tomllib.loads(listing.read_text()).items()
+def predict_with_every_model(
+    dataset: Dataset, peers: list[ClassifierAdapter], train_rows: np.ndarray, test_rows: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each model's risks for the test rows, by its label in the table. loanmark's are in bold."""
+    with threadpool_limits(LOANMARK_THREADS):
+        our_risks = loanmark_adapter.fit_and_predict(dataset, train_rows, test_rows)
+    risks = {f"**{name}**": model_risks for name, model_risks in our_risks.items()}
+
+    y = dataset.is_positive.astype(int)
+    for peer in peers:
+        with threadpool_limits(PEER_THREADS):
+            risks[peer.label] = peer.fit_and_predict(dataset.X, y, train_rows, test_rows)
+    return risks
+
+
+def cross_validate(dataset: Dataset, peers: list[ClassifierAdapter]) -> dict[str, Scores]:
+    """Score each model's out-of-fold risks on one table."""
+    folds = assign_folds(dataset)
+    out_of_fold_risks: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(folds)))
+    for fold in range(FOLD_COUNT):
+        test_rows = folds == fold
+        fold_risks = predict_with_every_model(dataset, peers, ~test_rows, test_rows)
+        for model, risks in fold_risks.items():
+            out_of_fold_risks[model][test_rows] = risks
+    return {
+        model: score_risks(dataset.is_positive, risks, folds)
+        for model, risks in out_of_fold_risks.items()
     }
-    table(
-        "One fit",
-        ["Table", "loanmark", "optbinning", "Ratio"],
-        (one_fit(name, study) for name, (study, _) in studies.items()),
+
+
+def score_risks(is_positive: np.ndarray, risks: np.ndarray, folds: np.ndarray) -> Scores:
+    """AUC is the mean over the folds. The other two scores pool all the rows."""
+    fold_aucs = []
+    for fold in range(FOLD_COUNT):
+        in_fold = folds == fold
+        fold_aucs.append(roc_auc_score(is_positive[in_fold], risks[in_fold]))
+    return Scores(
+        auc=float(np.mean(fold_aucs)),
+        log_loss=log_loss(is_positive, risks),
+        calibration_error=loanmark_adapter.calibration_error(is_positive, risks),
     )
-    found: dict[str, list[list[float]]] = defaultdict(list)
-    for study, options in studies.values():
-        X, positive, folds = as_frame(study), study.classes == 0, np.arange(len(study.classes)) % 5
-        risks: dict[str, Array] = defaultdict(partial(np.zeros, len(folds)))
-        for fold in range(5):
-            for model, risk in predictions(study, options, X, folds == fold):
-                risks[model][folds == fold] = risk
-        for model, risk in risks.items():
-            auc = np.mean(
-                [roc_auc_score(positive[folds == at], risk[folds == at]) for at in range(5)]
-            )
-            gaps = [
-                row["rows"] * abs(row["expected"] - row["observed"])
-                for row in calibration(positive, risk)
-            ]
-            found[model].append([auc, log_loss(positive, risk), sum(gaps) / len(risk)])
-    means = ["Mean AUC", "Log loss", "Calibration error"]
-    rows = (
-        [model, *(f"{n:.4f}" for n in [*np.mean(own, axis=0), *np.array(own)[:, 0]])]
-        for model, own in found.items()
-    )
-    table("Accuracy", ["Model", *means, *studies], rows)
+
+
+def accuracy_row(model: str, table_scores: list[Scores]) -> list[str]:
+    """A model's three mean scores, and then its AUC on each table."""
+    aucs = [scores.auc for scores in table_scores]
+    mean_log_loss = np.mean([scores.log_loss for scores in table_scores])
+    mean_calibration_error = np.mean([scores.calibration_error for scores in table_scores])
+    figures = [np.mean(aucs), mean_log_loss, mean_calibration_error, *aucs]
+    return [model, *(f"{figure:.4f}" for figure in figures)]
+
+
+def print_fit_times(datasets: dict[str, Dataset]) -> None:
+    rows = (compare_fit_times(name, dataset) for name, dataset in datasets.items())
+    print_table("One fit", ["Table", "loanmark", "optbinning", "Ratio"], rows)
+
+
+def print_accuracy(datasets: dict[str, Dataset], peers: list[ClassifierAdapter]) -> None:
+    scores_by_model: dict[str, list[Scores]] = defaultdict(list)
+    for dataset in datasets.values():
+        for model, scores in cross_validate(dataset, peers).items():
+            scores_by_model[model].append(scores)
+    header = ["Model", "Mean AUC", "Log loss", "Calibration error", *datasets]
+    rows = [accuracy_row(model, scores) for model, scores in scores_by_model.items()]
+    print_table("Accuracy", header, rows)
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    arguments = read_arguments()
+    datasets = read_datasets(arguments.data)
+    if "optbinning" in arguments.peers:
+        print_fit_times(datasets)
+    peers = [adapter for name, adapter in ADAPTERS.items() if name in arguments.peers]
+    print_accuracy(datasets, peers)
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    main(Path(sys.argv[1]))
+    main()

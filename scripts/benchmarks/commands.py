@@ -1,79 +1,99 @@
-"""`loanmark train` and `loanmark score` beside scikit-learn scripts, as whole processes."""
+"""Time and memory of `loanmark train` and `loanmark score` against scikit-learn scripts.
+
+Both sides are timed as whole processes, so start-up counts.
+"""
 
 import shutil
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 
-from benchmarks import made
-from benchmarks.harness import LOANMARK, SAMPLE, Run, python_of, ratio, run, table
+from benchmarks import synthetic
+from benchmarks.harness.arguments import read_arguments
+from benchmarks.harness.environments import SAMPLE_LOANS, peer_program
+from benchmarks.harness.results import print_table, record_ratio
+from benchmarks.harness.timing import ProcessRun, fastest_run, run_loanmark, run_process
+
+TAIWAN_TARGET = "default payment next month"
+TRAINING_REPEATS = 3
+# Each size of file to score, smallest first, with its target ratio if it has one.
+SCORING_TARGETS = {1000: None, 500_000: None, 5_000_000: 5}
+
+MIN_PEER_AUC = 0.7
+# The two sides fit different models, so their predictions only mostly agree.
+MIN_AGREEMENT = 0.85
 
 
-def row(work: str, ours: Run, theirs: Run, target: float | None) -> list[str]:
-    times = theirs.seconds / ours.seconds
-    shown = (
-        ratio(f"{work}: scikit-learn".replace("`", ""), times, target)
-        if target
-        else f"{times:.1f}x"
-    )
-    return [
-        work,
-        *(f"{own.seconds:.1f} s, {own.megabytes:,.0f} MB" for own in (ours, theirs)),
-        shown,
-    ]
+def run_peer_script(module: str, *arguments: object, repeats: int = 1) -> ProcessRun:
+    python = peer_program("sklearn")
+    return run_process([python, "-m", f"benchmarks.peers.{module}", *arguments], repeats)
 
 
-def rows(folder: Path) -> Iterator[list[str]]:
-    peer, taiwan, target = (
-        [python_of("sklearn"), "-m"],
-        folder / "taiwan.csv",
-        "default payment next month",
-    )
-    ours = []
-    for _ in range(3):
-        ours.append(
-            run(
-                [
-                    LOANMARK,
-                    "train",
-                    taiwan,
-                    "--target",
-                    target,
-                    "--positive",
-                    "1",
-                    "--keep",
-                    "SEX,MARRIAGE",
-                ]
-            )
-        )
+def comparison_row(
+    work: str, ours: ProcessRun, peer: ProcessRun, target: float | None = None
+) -> list[str]:
+    """A row of the table. Only a ratio that has a target goes into the chart."""
+    speedup = peer.seconds / ours.seconds
+    if target is None:
+        ratio = f"{speedup:.1f}x"
+    else:
+        ratio = record_ratio(f"{work.replace('`', '')}: scikit-learn", speedup, target)
+    return [work, ours.time_and_memory(), peer.time_and_memory(), ratio]
+
+
+def compare_training(taiwan: Path) -> list[str]:
+    options = ["--target", TAIWAN_TARGET, "--positive", "1", "--keep", "SEX,MARRIAGE"]
+    our_runs = []
+    for _ in range(TRAINING_REPEATS):
+        our_runs.append(run_loanmark("train", taiwan, *options))
         shutil.rmtree("models")
-    theirs = run([*peer, "benchmarks.peers.train", taiwan, target, "ID"], 3)
-    assert "v1 is now live" in ours[0].output
-    assert all(float(auc) > 0.7 for auc in theirs.output.split()[1::2])
-    yield row("`train` on taiwan", min(ours), theirs, 2)
+    peer = run_peer_script("sklearn_train", taiwan, TAIWAN_TARGET, "ID", repeats=TRAINING_REPEATS)
 
-    run([LOANMARK, "train", SAMPLE, "--target", "Status", "--positive", "bad"])
-    run([*peer, "benchmarks.peers.prepare", "sklearn", SAMPLE, "Status", "Marital"])
-    for count, goal in ((1000, None), (500_000, None), (5_000_000, 5)):
-        file = made.loans(count)
-        scored = run([LOANMARK, "score", file, "--output", "ours.csv"], 3)
-        theirs = run([*peer, "benchmarks.peers.score", file, "theirs.csv"], 2)
-        a, b = pl.read_csv("ours.csv"), pl.read_csv("theirs.csv")
-        assert a["id"].equals(b["id"]) and (a["prediction"] == b["prediction"]).mean() > 0.85
-        yield row(f"`score`, {count:,} rows", scored, theirs, goal)
-    explained = run([LOANMARK, "score", file, "--output", "ours.csv", "--reasons", "4"], 2)
-    yield row("The same, and we add four reasons", explained, theirs, None)
+    assert "v1 is now live" in our_runs[0].output
+    for line in peer.output.splitlines():
+        _model, auc = line.split()
+        assert float(auc) > MIN_PEER_AUC
+    return comparison_row("`train` on taiwan", fastest_run(our_runs), peer, target=2)
+
+
+def check_agreement(our_file: str, peer_file: str) -> None:
+    """Fail unless both scored the same IDs in the same order, with mostly the same predictions."""
+    ours = pl.read_csv(our_file)
+    peer = pl.read_csv(peer_file)
+    assert ours["id"].equals(peer["id"])
+    assert (ours["prediction"] == peer["prediction"]).mean() > MIN_AGREEMENT
+
+
+def compare_scoring() -> Iterator[list[str]]:
+    run_loanmark("train", SAMPLE_LOANS, "--target", "Status", "--positive", "bad")
+    run_peer_script("export_model", "sklearn", SAMPLE_LOANS, "Status", "Marital")
+
+    for row_count, target in SCORING_TARGETS.items():
+        file = synthetic.write_loans(row_count)
+        ours = run_loanmark("score", file, "--output", "ours.csv", repeats=3)
+        peer = run_peer_script("sklearn_score", file, "peer.csv", repeats=2)
+        check_agreement("ours.csv", "peer.csv")
+        yield comparison_row(f"`score`, {row_count:,} rows", ours, peer, target)
+
+    # The last two rows reuse the largest file, and the peer's run on it.
+    ours = run_loanmark("score", file, "--output", "ours.csv", "--reasons", "4", repeats=2)
+    yield comparison_row("The same, and we add four reasons", ours, peer)
+
     pl.scan_csv(file).sink_parquet("loans.parquet")
-    columnar = run([LOANMARK, "score", "loans.parquet", "--output", "ours.parquet"], 2)
-    yield [
-        "The same, Parquet to Parquet",
-        f"{columnar.seconds:.1f} s, {columnar.megabytes:,.0f} MB",
-        "",
-        "",
-    ]
+    ours = run_loanmark("score", "loans.parquet", "--output", "ours.parquet", repeats=2)
+    yield ["The same, Parquet to Parquet", ours.time_and_memory(), "", ""]
+
+
+def compare_commands(data: Path) -> Iterator[list[str]]:
+    yield compare_training(data / "taiwan.csv")
+    yield from compare_scoring()
+
+
+def main() -> None:
+    rows = compare_commands(read_arguments().data)
+    print_table("Commands", ["Work", "loanmark", "scikit-learn", "Ratio"], rows)
 
 
 if __name__ == "__main__":
-    table("Commands", ["Work", "loanmark", "scikit-learn", "Ratio"], rows(Path(sys.argv[1])))
+    main()

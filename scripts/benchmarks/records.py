@@ -1,60 +1,105 @@
-"""`/decisions` on SQLite against `/predict`, and `/monitor` on a million records."""
+"""Speed of the decision records on SQLite.
+
+`/decisions` is measured against `/predict`, which stores nothing. Then `/monitor`, `records export`
+and `records prune` are timed on a million records.
+"""
 
 import sqlite3
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
+from dataclasses import dataclass
+from typing import Any
 
 import httpx2
 
-from benchmarks.harness import LOANMARK, load, loanmark_server, run, serve, table
-from benchmarks.serving import best, train
+from benchmarks import german_credit
+from benchmarks.harness.arguments import read_arguments
+from benchmarks.harness.results import print_table
+from benchmarks.harness.servers import Server, loanmark_serve_command, running_server
+from benchmarks.harness.timing import run_loanmark
+from benchmarks.harness.wrk import UNIQUE_ID, best_load_test, load_test
 
-RECORDS = 1_000_000
+RECORD_COUNT = 1_000_000
+
+# Copies decisions under new IDs, each with an outcome drawn from its risk.
+# SQLite's random() is a 64-bit integer, so dividing by 9.2e18 gives a number from 0 to 1.
+COPY_DECISIONS = """
+    INSERT INTO loanmark_decisions
+        (id, outcome, decided_at, version, decision, risk, applicant, answer)
+    SELECT
+        id || :id_suffix,
+        iif(abs(random()) / 9.2e18 < risk, 'bad', 'good'),
+        decided_at, version, decision, risk, applicant, answer
+    FROM loanmark_decisions
+    LIMIT :limit
+"""
 
 
-def multiply_records() -> None:
-    """Copies the stored decisions up to a million, each with an outcome drawn from its risk."""
-    copied = "decided_at, version, decision, risk, applicant, answer"
-    outcome = "iif(abs(random()) / 9.2e18 < risk, 'bad', 'good')"
-    with closing(sqlite3.connect("models/records.db")) as database, database:
-        (stored,) = database.execute("SELECT count(*) FROM loanmark_decisions").fetchone()
-        while stored < RECORDS:
-            stored += database.execute(
-                f"INSERT INTO loanmark_decisions (id, outcome, {copied}) "
-                f"SELECT id || '+{stored}', {outcome}, {copied} FROM loanmark_decisions LIMIT ?",
-                [RECORDS - stored],
-            ).rowcount
+@dataclass(frozen=True)
+class MonitorResult:
+    """The cost of one `/monitor` request, and the worst p99 of `/predict` while it ran."""
+
+    seconds: float
+    added_megabytes: float
+    worst_predict_p99_ms: float
 
 
-def main(file: Path) -> None:
-    rows, _ = train(file)
-    with serve(loanmark_server("models"), "/predict", rows[0]) as server:
-        predict = best(f"{server.url}/predict", rows)
-        decide = best(
-            f"{server.url}/decisions", [{"id": "@serial@", "applicant": row} for row in rows]
-        )
-        multiply_records()
-        before, peak, beside = server.megabytes(), 0.0, []
-        with ThreadPoolExecutor(1) as thread:
-            watching = thread.submit(httpx2.get, f"{server.url}/monitor", timeout=600)
-            while not watching.done():
-                beside.append(load(f"{server.url}/predict", rows, seconds=1, connections=1))
-                peak = max(peak, server.megabytes())
-        seconds = watching.result().elapsed.total_seconds()
-        assert watching.result().json()["decisions"]["total"] >= RECORDS
-    export = run([LOANMARK, "records", "export", "--output", "records.csv"])
-    prune = run([LOANMARK, "records", "prune", "--older-than", "0"])
-    share = f"{decide.rate / predict.rate:.0%} of `/predict`'s {predict.rate:,.0f}"
-    table("Records", ["Work", "Result"], [
-        ["`/decisions` on SQLite, 16 connections", f"{decide.rate:,.0f} a second: {share}"],
-        ["`/monitor` on a million records", f"{seconds:.1f} s, {peak - before:+.0f} MB"],
-        ["`/predict` meanwhile, worst p99", f"{max(own.p99_ms for own in beside):.0f} ms"],
-        ["`records export`", f"{export.seconds:.1f} s, {export.megabytes:.0f} MB"],
-        ["`records prune`", f"{prune.seconds:.1f} s, {prune.megabytes:.0f} MB"],
-    ])  # fmt: skip
+def fill_database() -> None:
+    """Copy the stored decisions until there are `RECORD_COUNT` of them."""
+    with closing(sqlite3.connect("models/records.db")) as database:
+        (stored_count,) = database.execute("SELECT count(*) FROM loanmark_decisions").fetchone()
+        while stored_count < RECORD_COUNT:
+            parameters = {"id_suffix": f"+{stored_count}", "limit": RECORD_COUNT - stored_count}
+            stored_count += database.execute(COPY_DECISIONS, parameters).rowcount
+        database.commit()
+
+
+def measure_monitor(server: Server, applicants: list[dict[str, Any]]) -> MonitorResult:
+    """Request `/monitor`, and keep sending predictions until it has answered."""
+    megabytes_before = server.megabytes()
+    peak_megabytes = 0.0
+    predict_p99s = []
+    with ThreadPoolExecutor(1) as executor:
+        pending_reply = executor.submit(httpx2.get, f"{server.url}/monitor", timeout=600)
+        while not pending_reply.done():
+            predict = load_test(f"{server.url}/predict", applicants, seconds=1, connections=1)
+            predict_p99s.append(predict.p99_ms)
+            peak_megabytes = max(peak_megabytes, server.megabytes())
+
+    reply = pending_reply.result()
+    assert reply.json()["decisions"]["total"] >= RECORD_COUNT
+    return MonitorResult(
+        seconds=reply.elapsed.total_seconds(),
+        added_megabytes=peak_megabytes - megabytes_before,
+        worst_predict_p99_ms=max(predict_p99s),
+    )
+
+
+def main() -> None:
+    file = read_arguments().data / german_credit.FILE_NAME
+    german_credit.train_with_policy(file)
+    applicants = german_credit.read_applicants(file)
+    decisions = [{"id": UNIQUE_ID, "applicant": applicant} for applicant in applicants]
+
+    with running_server(loanmark_serve_command(), "/predict", applicants[0]) as server:
+        predict_rate = best_load_test(f"{server.url}/predict", applicants).requests_per_second
+        decision_rate = best_load_test(f"{server.url}/decisions", decisions).requests_per_second
+        fill_database()
+        monitor = measure_monitor(server, applicants)
+    export = run_loanmark("records", "export", "--output", "records.csv")
+    prune = run_loanmark("records", "prune", "--older-than", "0")
+
+    share = f"{decision_rate / predict_rate:.0%} of `/predict`'s {predict_rate:,.0f}"
+    monitor_cost = f"{monitor.seconds:.1f} s, {monitor.added_megabytes:+.0f} MB"
+    rows = [
+        ["`/decisions` on SQLite, 16 connections", f"{decision_rate:,.0f} a second: {share}"],
+        ["`/monitor` on a million records", monitor_cost],
+        ["`/predict` meanwhile, worst p99", f"{monitor.worst_predict_p99_ms:.0f} ms"],
+        ["`records export`", export.time_and_memory()],
+        ["`records prune`", prune.time_and_memory()],
+    ]
+    print_table("Records", ["Work", "Result"], rows)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1], "german_credit.csv"))
+    main()

@@ -1,59 +1,113 @@
-"""Exact KNN at k = 25. Ours and scikit-learn's times include the vote; faiss's is search alone."""
+"""Speed of loanmark's exact KNN against scikit-learn and faiss, on random normal data.
+
+The times of loanmark and scikit-learn include the vote. That of faiss is for the search alone.
+"""
 
 import os
+from dataclasses import dataclass
+from functools import partial
 
 import faiss
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import fastest, ratio, table
-from loanmark.classifiers.base import Problem
-from loanmark.classifiers.knn import KNN
+from benchmarks.harness.results import print_table, record_ratio
+from benchmarks.harness.timing import time_call
+from benchmarks.loanmark_adapter import fit_knn
 
-K, QUERIES = 25, 4000
+K = 25
+QUERY_COUNT = 4000
+# Training rows by columns.
 SHAPES = [(100_000, 4), (30_000, 8), (30_000, 16), (30_000, 24), (30_000, 64)]
+MAX_KD_TREE_COLUMNS = 8
 
 
-def measure(rows: int, columns: int) -> list[str]:
-    random = np.random.default_rng(columns)
-    X, y = random.normal(size=(rows, columns)), random.integers(2, size=rows)
-    queries, shape = random.normal(size=(QUERIES, columns)), f"{rows:,} by {columns}"
-    ours = KNN.fit(Problem(X, y, 2, k=K))
+@dataclass(frozen=True)
+class Timing:
+    """The seconds taken to answer all the queries at once, and to answer a single query."""
+
+    batch: float
+    single: float
+
+
+def time_loanmark(X: np.ndarray, y: np.ndarray, queries: np.ndarray) -> tuple[Timing, np.ndarray]:
+    """Return loanmark's timing, and the probabilities that the peers must agree with."""
+    predict = fit_knn(X, y, K)
     with threadpool_limits(1):
-        answers = ours.probabilities(queries)
-        many, one = (
-            fastest(lambda: ours.probabilities(queries), 7),
-            fastest(lambda: ours.probabilities(queries[:1]), 200),
-        )
+        probabilities = predict(queries)
+        batch_seconds = time_call(lambda: predict(queries), repeats=7)
+        single_seconds = time_call(lambda: predict(queries[:1]), repeats=200)
+    return Timing(batch_seconds, single_seconds), probabilities
+
+
+def time_sklearn(X: np.ndarray, y: np.ndarray, queries: np.ndarray, expected: np.ndarray) -> Timing:
+    """scikit-learn gets the better of its two algorithms, which is not always the one it picks."""
+    algorithms = ["brute"]
+    if X.shape[1] <= MAX_KD_TREE_COLUMNS:
+        algorithms.append("kd_tree")
+    models = [KNeighborsClassifier(K, algorithm=name, n_jobs=-1).fit(X, y) for name in algorithms]
+    np.testing.assert_allclose(models[0].predict_proba(queries), expected)
+
+    batch_times = []
+    for model in models:
+        batch_times.append(time_call(partial(model.predict_proba, queries), repeats=5))
+    single_times = []
+    for model in models:
+        model.set_params(n_jobs=1)  # one query cannot be shared among workers
+        single_times.append(time_call(partial(model.predict_proba, queries[:1]), repeats=200))
+    return Timing(min(batch_times), min(single_times))
+
+
+def time_faiss(X: np.ndarray, y: np.ndarray, queries: np.ndarray, expected: np.ndarray) -> float:
+    """Return the seconds that a flat index takes to search for all the queries."""
+    index = faiss.IndexFlatL2(X.shape[1])
+    index.add(X.astype(np.float32))
+    float32_queries = queries.astype(np.float32)
+
+    # In single precision, a few queries get a different last neighbour.
+    _, neighbours = index.search(float32_queries, K)
+    votes = y[neighbours].mean(axis=1)
+    assert np.isclose(votes, expected[:, 1]).mean() > 0.99
+
+    return time_call(lambda: index.search(float32_queries, K), repeats=5)
+
+
+def compare_on_shape(row_count: int, column_count: int) -> list[str]:
+    generator = np.random.default_rng(column_count)
+    X = generator.normal(size=(row_count, column_count))
+    y = generator.integers(2, size=row_count)
+    queries = generator.normal(size=(QUERY_COUNT, column_count))
+
+    ours, probabilities = time_loanmark(X, y, queries)
     with threadpool_limits(os.cpu_count()):
-        # scikit-learn gets the better of its two methods, which is not always the one it picks.
-        methods = ["brute", "kd_tree"][: 1 + (columns <= 8)]
-        peers = [
-            KNeighborsClassifier(K, algorithm=method, n_jobs=-1).fit(X, y) for method in methods
-        ]
-        np.testing.assert_allclose(peers[0].predict_proba(queries), answers)
-        their_many = min(fastest(lambda own=own: own.predict_proba(queries), 5) for own in peers)
-        peers = [own.set_params(n_jobs=1) for own in peers]
-        their_one = min(
-            fastest(lambda own=own: own.predict_proba(queries[:1]), 200) for own in peers
-        )
-        index, single = faiss.IndexFlatL2(columns), queries.astype(np.float32)
-        index.add(X.astype(np.float32))
-        assert np.isclose(y[index.search(single, K)[1]].mean(axis=1), answers[:, 1]).mean() > 0.99
-        flat = fastest(lambda: index.search(single, K), 5)
+        sklearn = time_sklearn(X, y, queries, probabilities)
+        faiss_seconds = time_faiss(X, y, queries, probabilities)
+
+    shape = f"{row_count:,} by {column_count}"
+    single_speedup = sklearn.single / ours.single
     return [
         shape,
-        f"{many * 1000:.0f} ms",
-        ratio(f"KNN, {shape}: scikit-learn", their_many / many, 3),
-        ratio(f"KNN, {shape}: faiss", flat / many, 1),
-        f"{one * 1000:.3f} ms",
-        ratio(f"KNN, {shape}, one query: scikit-learn", their_one / one, 5),
+        f"{ours.batch * 1000:.0f} ms",
+        record_ratio(f"KNN, {shape}: scikit-learn", sklearn.batch / ours.batch, target=3),
+        record_ratio(f"KNN, {shape}: faiss", faiss_seconds / ours.batch, target=1),
+        f"{ours.single * 1000:.3f} ms",
+        record_ratio(f"KNN, {shape}, one query: scikit-learn", single_speedup, target=5),
     ]
 
 
+def main() -> None:
+    header = [
+        "Training rows by columns",
+        f"{QUERY_COUNT:,} queries",
+        "Against scikit-learn",
+        "Against faiss",
+        "One query",
+        "Against scikit-learn",
+    ]
+    rows = (compare_on_shape(row_count, column_count) for row_count, column_count in SHAPES)
+    print_table("KNN", header, rows)
+
+
 if __name__ == "__main__":
-    header = ["Training rows by columns", "4,000 queries", "Against scikit-learn", "Against faiss"]
-    table(
-        "KNN", [*header, "One query", "Against scikit-learn"], (measure(*shape) for shape in SHAPES)
-    )
+    main()

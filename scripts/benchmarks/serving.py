@@ -1,216 +1,203 @@
-"""Logistic regression on German credit's 20 columns: one server core, and wrk on another."""
+"""Throughput, latency, start-up time and memory of loanmark's server against the peer servers.
+
+Each serves logistic regression on German credit's 20 columns from one core, with wrk on the other.
+"""
 
 import json
-import sys
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import (
-    LOANMARK,
-    Command,
-    Load,
-    free_port,
-    load,
-    loanmark_server,
-    post,
-    python_of,
-    ratio,
-    run,
-    serve,
-    table,
-)
+from benchmarks import german_credit
+from benchmarks.harness.arguments import read_arguments
+from benchmarks.harness.environments import peer_program
+from benchmarks.harness.results import Ratio, print_table, record_ratio
+from benchmarks.harness.servers import BOTH_CORES, post_json
+from benchmarks.harness.timing import run_loanmark, run_process
+from benchmarks.harness.wrk import LoadResult, best_load_test, load_test
+from benchmarks.peers.servers import ADAPTERS, Rows, ServerAdapter, loanmark_server
 
-Rows = list[dict[str, Any]]
+RISK_TOLERANCE = 1e-5
 
 
-class Peer(NamedTuple):
-    """`body` wraps rows as the peer takes them, and `risks` reads its reply."""
+@dataclass(frozen=True)
+class ServerResult:
+    """What is measured of every server. `single` has one row a request, and `batch` all rows."""
 
-    command: Command
-    path: str
-    body: Callable[[Rows], Any]
-    risks: Callable[[Any], list[float]]
-    environment: dict[str, str] = {}
-    batch_path: str | None = None
-
-
-class Result(NamedTuple):
-    single: Load
-    batch: Load
+    single: LoadResult
+    batch: LoadResult
     seconds_to_ready: float
     megabytes: float
 
-    def cells(self, rows: int) -> list[str]:
-        return [
-            f"{self.single.rate:,.0f}",
-            f"{self.single.p99_ms:.1f} ms",
-            f"{self.batch.rate * rows:,.0f}",
-            f"{self.seconds_to_ready:.2f} s",
-            f"{self.megabytes:.0f} MB",
-        ]
+
+@dataclass(frozen=True)
+class LoanmarkResult:
+    """What is measured of every server, and the further load tests of loanmark."""
+
+    server: ServerResult
+    batch_with_reasons: LoadResult
+    evaluate: LoadResult
+    one_connection: LoadResult
 
 
-def flat(rows: Rows) -> Any:
-    return rows[0] if len(rows) == 1 else {"rows": rows}
+def check_risks(adapter: ServerAdapter, url: str, rows: Rows, expected_risks: list[float]) -> None:
+    """Fail unless the server gives the risks that its own model gave offline."""
+    reply = post_json(url, adapter.make_body(rows))
+    np.testing.assert_allclose(adapter.read_risks(reply), expected_risks, atol=RISK_TOLERANCE)
 
 
-def named_risks(reply: Any) -> list[float]:
-    return [own["probabilities"]["bad"] for own in reply.get("predictions", [reply])]
+def measure_server(adapter: ServerAdapter, rows: Rows, expected_risks: list[float]) -> ServerResult:
+    with adapter.start(rows[0]) as server:
+        single_url = server.url + adapter.single_path
+        batch_url = server.url + adapter.batch_path
+        check_risks(adapter, single_url, rows[:1], expected_risks[:1])
+        check_risks(adapter, batch_url, rows, expected_risks)
+        single = best_load_test(single_url, [adapter.make_body([row]) for row in rows])
+        batch = best_load_test(batch_url, [adapter.make_body(rows)])
+        return ServerResult(single, batch, server.seconds_to_ready, server.megabytes())
 
 
-def firsts(pairs: list[list[float]]) -> list[float]:
-    return [pair[0] for pair in pairs]
+def measure_loanmark(file: Path, rows: Rows) -> LoanmarkResult:
+    run_loanmark("score", file, "--output", "scored.csv")
+    expected_risks = pl.read_csv("scored.csv")["probability_bad"].to_list()
+    adapter = loanmark_server()
+    server_result = measure_server(adapter, rows, expected_risks)
 
-
-def tensors(rows: Rows) -> Any:
-    inputs = [
-        {"name": name, "shape": [len(rows), 1], "data": [row[name] for row in rows]}
-        | (
-            {"datatype": "BYTES", "parameters": {"content_type": "str"}}
-            if isinstance(value, str)
-            else {"datatype": "FP64"}
+    labelled_batch = {"rows": pl.read_csv(file).to_dicts()}
+    with adapter.start(rows[0]) as server:
+        assert post_json(f"{server.url}/evaluate", labelled_batch)["rows"] == len(rows)
+        return LoanmarkResult(
+            server=server_result,
+            batch_with_reasons=best_load_test(f"{server.url}/predict/batch", [{"rows": rows}]),
+            evaluate=best_load_test(f"{server.url}/evaluate", [labelled_batch]),
+            one_connection=load_test(f"{server.url}/predict", rows, connections=1),
         )
-        for name, value in rows[0].items()
+
+
+def measure_peer(name: str, file: Path, rows: Rows) -> ServerResult:
+    """Fit and export the peer's model in its own environment, and then measure its server."""
+    export_model = [peer_program(name), "-m", "benchmarks.peers.export_model"]
+    run_process([*export_model, name, file, german_credit.TARGET])
+    expected_risks = json.loads(Path("expected.json").read_text())
+    return measure_server(ADAPTERS[name](), rows, expected_risks)
+
+
+def measure_one_connection(adapter: ServerAdapter, rows: Rows) -> LoadResult:
+    with adapter.start(rows[0]) as server:
+        bodies = [adapter.make_body([row]) for row in rows]
+        return load_test(server.url + adapter.single_path, bodies, connections=1)
+
+
+def speedup(ours: LoadResult, peer: LoadResult) -> float:
+    return ours.requests_per_second / peer.requests_per_second
+
+
+def single_ratios_to_onnx(
+    ours: LoanmarkResult, onnx: ServerResult, onnx_one_connection: LoadResult
+) -> list[Ratio]:
+    throughput = speedup(ours.server.single, onnx.single)
+    latency = onnx.single.p99_ms / ours.server.single.p99_ms
+    one_connection = speedup(ours.one_connection, onnx_one_connection)
+    return [
+        Ratio("/predict: ONNX Runtime", throughput, target=2),
+        Ratio("/predict, p99: ONNX Runtime", latency, target=1),
+        Ratio("/predict, one connection: ONNX Runtime", one_connection, target=1),
     ]
-    return {
-        "inputs": inputs,
-        "parameters": {"content_type": "pd"},
-        "outputs": [{"name": "predict_proba"}],
-    }
 
 
-def peers() -> dict[str, Peer]:
-    def tool(peer: str, name: str, words: str) -> Command:
-        return [python_of(peer).with_name(name), *words.split()]
-
-    local = "--host 127.0.0.1 --port {port}"
-    mlserver = {
-        "HOST": "127.0.0.1",
-        "HTTP_PORT": "{port}",
-        "PARALLEL_WORKERS": "0",
-        "DEBUG": "false",
-    }
-    mlserver |= {"GRPC_PORT": str(free_port()), "METRICS_PORT": str(free_port())}
-    return {
-        "onnx": Peer(
-            tool("onnx", "uvicorn", f"benchmarks.peers.onnx_app:app {local} --no-access-log"),
-            "/predict", flat, named_risks, batch_path="/predict/batch",
-        ),
-        "mlserver": Peer(
-            tool("mlserver", "mlserver", "start mlserver"), "/v2/models/loans/infer", tensors,
-            lambda reply: reply["outputs"][0]["data"][::2],
-            {f"MLSERVER_{name}": value for name, value in mlserver.items()},
-        ),
-        "bentoml": Peer(
-            tool("bentoml", "bentoml", f"serve benchmarks.peers.bentoml_app:Loans {local}"),
-            "/predict", lambda rows: {"rows": rows}, firsts,
-        ),
-        "mlflow": Peer(
-            tool("mlflow", "mlflow", f"models serve -m mlflow-model --env-manager local {local}"),
-            "/invocations", lambda rows: {"dataframe_records": rows},
-            lambda reply: firsts(reply["predictions"]),
-        ),
-        "litserve": Peer(
-            tool("litserve", "python", "-m benchmarks.peers.litserve_app {port}"),
-            "/predict", lambda rows: {"rows": rows}, firsts,
-        ),
-    }  # fmt: skip
+def batch_ratios_to_onnx(ours: LoanmarkResult, onnx: ServerResult) -> list[Ratio]:
+    no_reasons = speedup(ours.server.batch, onnx.batch)
+    with_reasons = speedup(ours.batch_with_reasons, onnx.batch)
+    evaluate = speedup(ours.evaluate, onnx.batch)
+    return [
+        Ratio("/predict/batch, no reasons: ONNX Runtime", no_reasons, target=2),
+        Ratio("/predict/batch, with reasons: ONNX Runtime", with_reasons, target=1),
+        Ratio("/evaluate: ONNX Runtime's batches", evaluate, target=2),
+    ]
 
 
-def best(url: str, bodies: list[Any]) -> Load:
-    load(url, bodies, 1)
-    return max(load(url, bodies, 4) for _ in range(3))
+def single_ratio_to_model_servers(ours: ServerResult, model_servers: list[ServerResult]) -> Ratio:
+    smallest_speedup = min(speedup(ours.single, peer.single) for peer in model_servers)
+    return Ratio("/predict: the best model server", smallest_speedup, target=50)
 
 
-def measure(peer: Peer, rows: Rows, expected: list[float]) -> Result:
-    with serve(peer.command, peer.path, peer.body(rows[:1]), **peer.environment) as server:
-        one, many = server.url + peer.path, server.url + (peer.batch_path or peer.path)
-        np.testing.assert_allclose(
-            peer.risks(post(one, peer.body(rows[:1]))), expected[:1], atol=1e-5
-        )
-        np.testing.assert_allclose(peer.risks(post(many, peer.body(rows))), expected, atol=1e-5)
-        single, batch = best(one, [peer.body([row]) for row in rows]), best(many, [peer.body(rows)])
-        return Result(single, batch, server.seconds_to_ready, server.megabytes())
+def start_ratio_to_model_servers(ours: ServerResult, model_servers: list[ServerResult]) -> Ratio:
+    quickest_start = min(peer.seconds_to_ready for peer in model_servers)
+    start_speedup = quickest_start / ours.seconds_to_ready
+    return Ratio("Start to ready: the best model server", start_speedup, target=2)
 
 
-def train(file: Path) -> tuple[Rows, Rows]:
-    """With all 20 columns and a policy, into `models`. Gives the rows without and with labels."""
-    frame = pl.read_csv(file)
-    features = ",".join(frame.drop("class").columns)
-    run([LOANMARK, "train", file, "--target", "class", "--positive", "bad", "--features", features])
-    run([LOANMARK, "policy", "--loss", "5", "--margin", "1", "--refer-share", "0.1", "--promote"])
-    return frame.drop("class").to_dicts(), frame.to_dicts()
+def print_servers(results: dict[str, ServerResult], batch_size: int) -> None:
+    header = ["Server", "Requests a second", "p99", "Rows a second", "Start to ready", "Memory"]
+    table_rows = [
+        [
+            name,
+            f"{result.single.requests_per_second:,.0f}",
+            f"{result.single.p99_ms:.1f} ms",
+            f"{result.batch.requests_per_second * batch_size:,.0f}",
+            f"{result.seconds_to_ready:.2f} s",
+            f"{result.megabytes:.0f} MB",
+        ]
+        for name, result in results.items()
+    ]
+    print_table("Servers", header, table_rows)
 
 
-def main(file: Path) -> None:
-    rows, labelled = train(file)
-    run([LOANMARK, "score", file, "--output", "scored.csv"])
-    us = Peer(
-        loanmark_server("models"),
-        "/predict",
-        flat,
-        named_risks,
-        batch_path="/predict/batch?reasons=0",
-    )
-    ours = measure(us, rows, pl.read_csv("scored.csv")["probability_bad"].to_list())
-    with serve(us.command, us.path, rows[0]) as server:
-        assert post(f"{server.url}/evaluate", flat(labelled))["rows"] == len(rows)
-        explained = best(f"{server.url}/predict/batch", [flat(rows)])
-        evaluated = best(f"{server.url}/evaluate", [flat(labelled)])
-        alone = load(f"{server.url}/predict", rows, connections=1)
-    results = {}
-    for name, peer in peers().items():
-        run([python_of(name), "-m", "benchmarks.peers.prepare", name, file, "class"])
-        results[name] = measure(peer, rows, json.loads(Path("expected.json").read_text()))
+def print_ratios(
+    ours: LoanmarkResult, peers: dict[str, ServerResult], onnx_one_connection: LoadResult | None
+) -> None:
+    """Print the ratios to the peers that ran. Every peer but ONNX Runtime is a model server."""
+    onnx = peers.get("onnx")
+    model_servers = [result for name, result in peers.items() if name != "onnx"]
+    ratios = []
+    if onnx and onnx_one_connection:
+        ratios += single_ratios_to_onnx(ours, onnx, onnx_one_connection)
+    if model_servers:
+        ratios.append(single_ratio_to_model_servers(ours.server, model_servers))
+    if onnx:
+        ratios += batch_ratios_to_onnx(ours, onnx)
+    if model_servers:
+        ratios.append(start_ratio_to_model_servers(ours.server, model_servers))
+    table_rows = [[ratio.name, record_ratio(*ratio)] for ratio in ratios]
+    print_table("Ratios", ["Work: peer", "Ratio"], table_rows)
+
+
+def measure_workers(worker_count: int, rows: Rows) -> list[str]:
+    """loanmark's throughput with this many workers, free to use both cores."""
+    adapter = loanmark_server("--workers", str(worker_count))
+    with adapter.start(rows[0], cores=BOTH_CORES) as server:
+        single = best_load_test(server.url + adapter.single_path, rows)
+        batch = best_load_test(server.url + adapter.batch_path, [adapter.make_body(rows)])
+    rows_per_second = batch.requests_per_second * len(rows)
+    return [str(worker_count), f"{single.requests_per_second:,.0f}", f"{rows_per_second:,.0f}"]
+
+
+def main() -> None:
+    arguments = read_arguments()
+    file = arguments.data / german_credit.FILE_NAME
+    german_credit.train_with_policy(file)
+    rows = german_credit.read_applicants(file)
+
+    ours = measure_loanmark(file, rows)
+    peer_names = [name for name in ADAPTERS if name in arguments.peers]
+    peers = {}
+    onnx_one_connection = None
+    for name in peer_names:
+        peers[name] = measure_peer(name, file, rows)
         if name == "onnx":
-            with serve(peer.command, peer.path, rows[0]) as server:
-                their_alone = load(f"{server.url}/predict", rows, connections=1)
-    table(
-        "Servers",
-        ["Server", "Requests a second", "p99", "Rows a second", "Start to ready", "Memory"],
-        ([name, *own.cells(len(rows))] for name, own in {"loanmark": ours, **results}.items()),
-    )
-    onnx = results.pop("onnx")
-    server_rate, server_start = (
-        max(own.single.rate for own in results.values()),
-        min(own.seconds_to_ready for own in results.values()),
-    )
-    comparisons = {
-        "/predict: ONNX Runtime": (ours.single.rate / onnx.single.rate, 2),
-        "/predict, p99: ONNX Runtime": (onnx.single.p99_ms / ours.single.p99_ms, 1),
-        "/predict, one connection: ONNX Runtime": (alone.rate / their_alone.rate, 1),
-        "/predict: the best model server": (ours.single.rate / server_rate, 50),
-        "/predict/batch, no reasons: ONNX Runtime": (ours.batch.rate / onnx.batch.rate, 2),
-        "/predict/batch, with reasons: ONNX Runtime": (explained.rate / onnx.batch.rate, 1),
-        "/evaluate: ONNX Runtime's batches": (evaluated.rate / onnx.batch.rate, 2),
-        "Start to ready: the best model server": (server_start / ours.seconds_to_ready, 2),
-    }
-    table(
-        "Ratios",
-        ["Work: peer", "Ratio"],
-        ([name, ratio(name, *own)] for name, own in comparisons.items()),
-    )
+            onnx_one_connection = measure_one_connection(ADAPTERS[name](), rows)
 
-    def on_both_cores(workers: int) -> list[str]:
-        with serve(
-            loanmark_server("models", "--workers", str(workers)), "/predict", rows[0], cores="0,1"
-        ) as server:
-            single, batch = (
-                best(f"{server.url}/predict", rows),
-                best(server.url + str(us.batch_path), [flat(rows)]),
-            )
-        return [str(workers), f"{single.rate:,.0f}", f"{batch.rate * len(rows):,.0f}"]
-
-    table(
+    print_servers({"loanmark": ours.server, **peers}, batch_size=len(rows))
+    if peers:
+        print_ratios(ours, peers, onnx_one_connection)
+    print_table(
         "Workers, sharing two cores with wrk",
         ["Workers", "Requests a second", "Rows a second"],
-        map(on_both_cores, (1, 2)),
+        (measure_workers(worker_count, rows) for worker_count in (1, 2)),
     )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1], "german_credit.csv"))
+    main()

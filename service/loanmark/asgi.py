@@ -1,4 +1,4 @@
-"""For any ASGI server: `uvicorn loanmark.asgi:app`. Settings come from the environment."""
+"""The app for any ASGI server, as in `uvicorn loanmark.asgi:app`, set up by the environment."""
 
 from loanmark import settings
 from loanmark.api.app import create_app

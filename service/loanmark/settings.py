@@ -12,6 +12,8 @@ MIB = 1 << 20
 
 
 class Settings(BaseSettings):
+    """The settings of the server and its records."""
+
     model_config = SettingsConfigDict(env_prefix="LOANMARK_", env_ignore_empty=True, frozen=True)
 
     models_dir: Path = Path("models")
@@ -31,28 +33,34 @@ class Settings(BaseSettings):
 
     @property
     def api_keys(self) -> list[str]:
-        return _items(self.api_key.get_secret_value())
+        """The keys that callers may use. Having several lets one replace another."""
+        return _split_commas(self.api_key.get_secret_value())
 
     @property
     def origins(self) -> list[str]:
-        return [origin.rstrip("/") for origin in _items(self.cors_origins)]
+        """The origins that CORS allows, spelled as browsers send them."""
+        return [origin.rstrip("/") for origin in _split_commas(self.cors_origins)]
 
     @property
     def records_url(self) -> str:
-        """Records name versions, so by default they live beside them."""
+        """The database's address. Records name versions, so by default they live beside them."""
         if self.database_url:
             return self.database_url.get_secret_value()
         return f"sqlite:///{self.models_dir / 'records.db'}"
 
 
-def _items(text: str) -> list[str]:
+def _split_commas(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-def load(**given: Any) -> Settings:
-    """The environment's settings, overruled by those `given` that are not None."""
+def load(**overrides: Any) -> Settings:
+    """Read the settings from the environment. Each override that is not None takes precedence."""
+    values = {name: value for name, value in overrides.items() if value is not None}
     try:
-        return Settings(**{name: value for name, value in given.items() if value is not None})
+        return Settings(**values)
     except ValidationError as error:
-        faults = (f"LOANMARK_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
-        raise LoanmarkError("\n".join(faults)) from None
+        messages = []
+        for detail in error.errors():
+            variable = f"LOANMARK_{detail['loc'][0]}".upper()
+            messages.append(f"{variable}: {detail['msg']}")
+        raise LoanmarkError("\n".join(messages)) from None

@@ -1,3 +1,5 @@
+"""The routes that predict, and how they refuse bad input."""
+
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,34 +11,35 @@ from tests.support import CSV, ON_STATUS, as_text, clouds, loans, sample, serve
 ROUTES = ("/predict", "/predict/batch", "/evaluate", "/evaluate/compare")
 
 
-def post(api, path, text):
-    """`text` is one row's JSON. A route of many rows gets it as the second of two."""
-    if path != "/predict":
-        text = f'{{"rows": [{json.dumps(sample().row(0, named=True))}, {text}]}}'
-    return api.post(path, content=text)
+def post(api, path, row_json):
+    """Post one row's JSON. A route of many rows gets it as the second of two."""
+    if path == "/predict":
+        return api.post(path, content=row_json)
+    good_row_json = json.dumps(sample().row(0, named=True))
+    return api.post(path, content=f'{{"rows": [{good_row_json}, {row_json}]}}')
 
 
 def test_the_example_gets_a_whole_answer(api):
-    found = api.post("/predict", json=api.get("/models").json()["example"]).json()
+    answer = api.post("/predict", json=api.get("/models").json()["example"]).json()
     fields = "model version prediction probabilities decision score reasons warnings"
-    assert list(found) == fields.split()
-    assert (found["model"], found["version"], found["warnings"]) == ("logistic", "v2", [])
-    assert sum(found["probabilities"].values()) == pytest.approx(1)
+    assert list(answer) == fields.split()
+    assert (answer["model"], answer["version"], answer["warnings"]) == ("logistic", "v2", [])
+    assert sum(answer["probabilities"].values()) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("model", ["knn", "logistic", "lda"])
 def test_an_answer_is_the_same_alone_at_once_in_a_batch_and_after_a_restart(api, lender, model):
-    frame, path = sample().head(80), f"/predict/batch?model={model}"
-    batch = api.post(path, json={"rows": frame.to_dicts()}).json()
+    def predict_alone(row):
+        return api.post(f"/predict?model={model}", json=row).json()
+
+    frame = sample().head(80)
+    batch_path = f"/predict/batch?model={model}"
+    batch = api.post(batch_path, json={"rows": frame.to_dicts()}).json()
     with ThreadPoolExecutor(8) as pool:
-        alone = list(
-            pool.map(
-                lambda row: api.post(f"/predict?model={model}", json=row).json(), frame.to_dicts()
-            )
-        )
-    assert alone == [{"model": model, "version": "v2", **own} for own in batch["predictions"]]
-    with serve(lender) as again:
-        assert again.post(path, content=frame.write_csv(), headers=CSV).json() == batch
+        alone = list(pool.map(predict_alone, frame.to_dicts()))
+    assert alone == [{"model": model, "version": "v2", **answer} for answer in batch["predictions"]]
+    with serve(lender) as restarted:
+        assert restarted.post(batch_path, content=frame.write_csv(), headers=CSV).json() == batch
 
 
 def test_order_case_spaces_numeric_text_and_unscored_columns_change_nothing(api, applicant):
@@ -46,11 +49,11 @@ def test_order_case_spaces_numeric_text_and_unscored_columns_change_nothing(api,
 
 
 def test_whole_and_fractional_ages_are_one_type(api, applicant):
-    a, b, c = (
-        api.post("/predict", json=applicant | {"Age": age}).json() for age in (41, 41.0, 41.5)
-    )
-    assert a == b != c
-    assert c["warnings"] == []
+    integer = api.post("/predict", json=applicant | {"Age": 41}).json()
+    whole_float = api.post("/predict", json=applicant | {"Age": 41.0}).json()
+    fractional = api.post("/predict", json=applicant | {"Age": 41.5}).json()
+    assert integer == whole_float != fractional
+    assert fractional["warnings"] == []
 
 
 @pytest.mark.parametrize("path", ROUTES)
@@ -104,10 +107,8 @@ def test_a_misspelt_field_is_refused_with_both_names(api, applicant, path):
     ],
 )
 def test_a_broken_body_is_a_422(api, path, body):
-    assert (
-        api.post(path, content=body, headers={"Content-Type": "application/json"}).status_code
-        == 422
-    )
+    reply = api.post(path, content=body, headers={"Content-Type": "application/json"})
+    assert reply.status_code == 422
 
 
 @pytest.mark.parametrize(
@@ -122,15 +123,17 @@ def test_a_broken_body_is_a_422(api, path, body):
 )
 @pytest.mark.parametrize("model", ["knn", "logistic"])
 def test_what_training_never_saw_is_named_and_referred(api, applicant, change, code, model):
-    found = api.post(f"/predict?model={model}", json=applicant | change).json()
-    assert [(own["feature"], own["code"]) for own in found["warnings"]] == [(*change, code)]
-    assert found["decision"] == "refer"
+    answer = api.post(f"/predict?model={model}", json=applicant | change).json()
+    (changed_field,) = change
+    (warning,) = answer["warnings"]
+    assert (warning["feature"], warning["code"]) == (changed_field, code)
+    assert answer["decision"] == "refer"
 
 
 def test_a_blank_that_training_had_is_scored_without_a_warning(api, applicant):
-    blank, empty, usual = (
-        api.post("/predict", json=applicant | {"Income": v}).json() for v in (None, "", 120)
-    )
+    blank = api.post("/predict", json=applicant | {"Income": None}).json()
+    empty = api.post("/predict", json=applicant | {"Income": ""}).json()
+    usual = api.post("/predict", json=applicant | {"Income": 120}).json()
     assert blank == empty
     assert blank["warnings"] == []
     assert (blank["reasons"][0]["feature"], blank["reasons"][0]["value"]) == ("Income", None)
@@ -141,20 +144,21 @@ def test_the_query_picks_the_version_the_threshold_and_the_reasons(api, applican
     def ask(query):
         return api.post(f"/predict?{query}", json=applicant).json()
 
-    earlier, risk = ask("version=v1"), ask("")["probabilities"]["bad"]
+    earlier = ask("version=v1")
     assert (earlier["version"], earlier["decision"], earlier["score"]) == ("v1", None, None)
-    assert [ask(f"threshold={at}")["prediction"] for at in (risk - 1e-9, risk)] == ["bad", "good"]
-    assert [len(ask(f"reasons={most}")["reasons"]) for most in (0, 1)] == [0, 1]
+
+    risk = ask("")["probabilities"]["bad"]
+    assert ask(f"threshold={risk - 1e-9}")["prediction"] == "bad"
+    assert ask(f"threshold={risk}")["prediction"] == "good"
+
+    assert len(ask("reasons=0")["reasons"]) == 0
+    assert len(ask("reasons=1")["reasons"]) == 1
     assert ask("model=knn")["reasons"] is None
-    refused = [
-        "threshold=2",
-        "threshold=nan",
-        "treshold=0.2",
-        "reasons=-1",
-        "model=svm",
-        "version=../v1",
-    ]
-    assert [ask(query)["status"] for query in refused] == [422, 422, 422, 422, 404, 404]
+
+    for query in ("threshold=2", "threshold=nan", "treshold=0.2", "reasons=-1"):
+        assert ask(query)["status"] == 422
+    for query in ("model=svm", "version=../v1"):
+        assert ask(query)["status"] == 404
 
 
 def test_curl_without_a_content_type_works_for_json_and_csv(api, applicant):
@@ -166,28 +170,22 @@ def test_curl_without_a_content_type_works_for_json_and_csv(api, applicant):
 def test_a_csv_body_may_have_extra_columns_and_its_faults_name_their_line(api):
     text = sample().head(3).with_columns(Extra=1).write_csv()
     assert len(api.post("/predict/batch", content=text, headers=CSV).json()["predictions"]) == 3
-    for bad in ("inf", "NaN", "true"):
-        (fault,) = api.post(
-            "/predict/batch", content=text.replace(",58,", f",{bad},"), headers=CSV
-        ).json()["errors"]
+    for bad_age in ("inf", "NaN", "true"):
+        bad_text = text.replace(",58,", f",{bad_age},")
+        (fault,) = api.post("/predict/batch", content=bad_text, headers=CSV).json()["errors"]
         assert (fault["line"], fault["field"]) == (3, "Age")
 
 
 def test_any_column_name_works_and_a_unit_from_training_is_understood(models, file):
     names = {"Income": "model_config", "Age": "_id2", "Home": "a/b c,d"}
-    models.train(
-        file(as_text(loans().rename(names), Rate="{}%".format)),
-        *ON_STATUS,
-        "--keep",
-        "_id2,a/b c,d",
-    )
+    table = file(as_text(loans().rename(names), Rate="{}%".format))
+    models.train(table, *ON_STATUS, "--keep", "_id2,a/b c,d")
     with serve(models) as api:
         example = api.get("/models").json()["example"]
         assert set(example) == {*names.values(), "Rate"}
-        plain, spelled = (
-            api.post("/predict", json=example | {"Rate": v}).json() for v in (12.5, "12.5%")
-        )
-        assert plain == spelled
+        plain = api.post("/predict", json=example | {"Rate": 12.5}).json()
+        with_unit = api.post("/predict", json=example | {"Rate": "12.5%"}).json()
+        assert plain == with_unit
         assert plain["prediction"]
         assert api.get("/openapi.json").status_code == 200
 
@@ -195,24 +193,18 @@ def test_any_column_name_works_and_a_unit_from_training_is_understood(models, fi
 def test_many_classes_have_a_probability_each_and_no_threshold(models, file):
     frame = clouds(5, 200)
     models.train(file(frame), "--target", "kind")
+    row = frame.row(3, named=True)
     with serve(models) as api:
-        found = api.post("/predict", json=frame.row(3, named=True)).json()
-        assert (found["prediction"], len(found["probabilities"]), found["reasons"]) == (
-            "k3",
-            5,
-            None,
-        )
-        assert api.post("/predict?threshold=0.5", json=frame.row(3, named=True)).status_code == 422
-        evaluation = api.post(
-            "/evaluate", json={"rows": frame.filter(pl.col("kind") == "k1").to_dicts()}
-        ).json()
-        assert [own["sensitivity"] is None for own in evaluation["per_class"]] == [
-            True,
-            False,
-            True,
-            True,
-            True,
-        ]
+        answer = api.post("/predict", json=row).json()
+        assert answer["prediction"] == "k3"
+        assert len(answer["probabilities"]) == 5
+        assert answer["reasons"] is None
+        assert api.post("/predict?threshold=0.5", json=row).status_code == 422
+
+        rows_of_one_class = frame.filter(pl.col("kind") == "k1").to_dicts()
+        evaluation = api.post("/evaluate", json={"rows": rows_of_one_class}).json()
+        has_sensitivity = [rates["sensitivity"] is not None for rates in evaluation["per_class"]]
+        assert has_sensitivity == [False, True, False, False, False]
 
 
 @pytest.mark.parametrize(

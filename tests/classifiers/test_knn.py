@@ -1,19 +1,23 @@
+"""The search for neighbours is exact, and ties are settled without regard to order."""
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from loanmark.classifiers import KNN, neighbours
-from loanmark.classifiers.base import Problem
+from loanmark.classifiers.base import TrainingSet
 from loanmark.scoring.model import predict, tie_order
 
 
 def by_definition(X, y, query, k):
-    squares = ((X - query) ** 2).sum(axis=1)
-    edge = np.sort(squares)[k - 1]
-    tied = np.isclose(squares, edge, rtol=1e-10, atol=0)
-    inside = (squares < edge) & ~tied
-    return np.bincount(y, inside + tied * (k - inside.sum()) / tied.sum(), 3) / k
+    """The vote shares of three classes, from the distance to every row."""
+    squared_distances = ((X - query) ** 2).sum(axis=1)
+    kth_distance = np.sort(squared_distances)[k - 1]
+    is_tied = np.isclose(squared_distances, kth_distance, rtol=1e-10, atol=0)
+    is_closer = (squared_distances < kth_distance) & ~is_tied
+    votes = is_closer + is_tied * (k - is_closer.sum()) / is_tied.sum()
+    return np.bincount(y, votes, minlength=3) / k
 
 
 @given(
@@ -21,16 +25,19 @@ def by_definition(X, y, query, k):
     columns=st.integers(1, 8),
     k=st.integers(1, 60),
     kind=st.sampled_from(["grid", "outlier", "far clusters"]),
-    index=st.sampled_from([neighbours.Tree, neighbours.Product]),
+    index=st.sampled_from([neighbours.TreeIndex, neighbours.BruteForceIndex]),
 )
 def test_both_searches_are_exact_among_ties_and_where_float32_fails(seed, columns, k, kind, index):
     random = np.random.default_rng(seed)
     X, y = random.normal(size=(700, columns)), random.integers(3, size=700)
     if kind == "grid":
         X = X.round()
+    elif kind == "outlier":
+        X[0] += 1e7
     else:
-        X[: 1 if kind == "outlier" else 350] += 1e7
-    model, queries = KNN.fit(Problem(X[:680], y[:680], 3, k=k)), X[670:]
+        X[:350] += 1e7
+    model = KNN.fit(TrainingSet(X[:680], y[:680], class_count=3, k=k))
+    queries = X[670:]  # ten training rows, and twenty new ones
     vars(model)["_index"] = index(model.points)
     expected = [by_definition(X[:680], y[:680], query, k) for query in queries]
     assert_allclose(model.probabilities(queries), expected, atol=1e-12)
@@ -39,16 +46,18 @@ def test_both_searches_are_exact_among_ties_and_where_float32_fails(seed, column
 def test_identical_rows_share_the_last_places_in_any_order():
     for seed in range(3):
         y = np.random.default_rng(seed).permutation(np.arange(2000) % 2)
-        model = KNN.fit(Problem(np.ones((2000, 3)), y, 2, k=5))
+        model = KNN.fit(TrainingSet(np.ones((2000, 3)), y, class_count=2, k=5))
         assert_array_equal(model.probabilities(np.zeros((1, 3))), [[0.5, 0.5]])
 
 
 def test_one_search_gives_every_smaller_k():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(500, 6)).round(), random.integers(2, size=500)
-    ks, score = KNN.trial(Problem(X, y, 2), [1, 9, 51])
-    for k, shares in zip(ks, score(X[:50] + 0.5)):
-        assert_array_equal(shares, KNN.fit(Problem(X, y, 2, k=k)).probabilities(X[:50] + 0.5))
+    queries = X[:50] + 0.5
+    candidates = KNN.fit_candidates(TrainingSet(X, y, class_count=2), [1, 9, 51])
+    for k, shares in zip(candidates.ks, candidates.probabilities(queries), strict=True):
+        model = KNN.fit(TrainingSet(X, y, class_count=2, k=k))
+        assert_array_equal(shares, model.probabilities(queries))
 
 
 def test_a_tied_vote_goes_to_the_commoner_class_and_then_to_the_first():

@@ -11,66 +11,71 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from loanmark.classifiers import KNN, LDA, Forest, Logistic, Rule, forest, logistic
-from tests.classifiers.problems import plain_terms, random_problem
+from loanmark.classifiers import KNN, LDA, Forest, Logistic, Rule, forest
+from loanmark.classifiers.logistic import likelihood
+from tests.classifiers.training_sets import identity_coding, random_training_set
 
 pytestmark = pytest.mark.parametrize(("seed", "classes"), [(0, 2), (1, 2), (2, 3), (3, 7)])
 
 
-@pytest.mark.parametrize("largest_hessian", [3000, 1])
-def test_penalised_logistic_matches_scikit_learn(seed, classes, largest_hessian, monkeypatch):
-    monkeypatch.setattr(logistic, "LARGEST_HESSIAN", largest_hessian)
-    problem = random_problem(seed, classes, penalty=2.5)
-    theirs = LogisticRegression(C=0.4, solver="newton-cg", tol=1e-12).fit(problem.X, problem.y)
-    ours = Logistic.fit(problem).probabilities(problem.X)
-    assert_allclose(ours, theirs.predict_proba(problem.X), atol=1e-5)
+@pytest.mark.parametrize("max_hessian", [3000, 1])
+def test_penalised_logistic_matches_scikit_learn(seed, classes, max_hessian, monkeypatch):
+    monkeypatch.setattr(likelihood, "MAX_FULL_HESSIAN", max_hessian)
+    training = random_training_set(seed, classes, penalty=2.5)
+    oracle = LogisticRegression(C=0.4, solver="newton-cg", tol=1e-12).fit(training.X, training.y)
+    probabilities = Logistic.fit(training).probabilities(training.X)
+    assert_allclose(probabilities, oracle.predict_proba(training.X), atol=1e-5)
 
 
 def test_unpenalised_coefficients_and_errors_match_statsmodels(seed, classes):
-    problem = random_problem(seed, classes, penalty=0)
-    y = 1 - problem.y if classes == 2 else problem.y
-    theirs = sm.MNLogit(y, sm.add_constant(problem.X)).fit(disp=False)
-    ours = Logistic.fit(problem).describe(problem, plain_terms(problem))
-    expected = {"estimate": theirs.params, "standard_error": theirs.bse, "p_value": theirs.pvalues}
+    training = random_training_set(seed, classes, penalty=0)
+    y = 1 - training.y if classes == 2 else training.y
+    oracle = sm.MNLogit(y, sm.add_constant(training.X)).fit(disp=False)
+    table = Logistic.fit(training).describe(training, identity_coding(training))
+    expected = {"estimate": oracle.params, "standard_error": oracle.bse, "p_value": oracle.pvalues}
     for key, values in expected.items():
-        assert_allclose([own[key] for own in ours["coefficients"]], values.T.ravel(), atol=1e-5)
-    assert ours["aic"] == pytest.approx(theirs.aic)
+        assert_allclose([row[key] for row in table["coefficients"]], values.T.ravel(), atol=1e-5)
+    assert table["aic"] == pytest.approx(oracle.aic)
 
 
 def test_lda_matches_scikit_learn_but_for_its_divisor(seed, classes):
-    problem = random_problem(seed, classes)
-    theirs = LinearDiscriminantAnalysis(solver="eigen").fit(problem.X, problem.y)
-    priors = np.log(theirs.priors_)
-    logits = priors + (theirs.predict_log_proba(problem.X) - priors) * (300 - classes) / 300
-    ours = LDA.fit(problem)
+    training = random_training_set(seed, classes)
+    oracle = LinearDiscriminantAnalysis(solver="eigen").fit(training.X, training.y)
+    # scikit-learn divides the pooled covariance by the rows; we divide by rows less classes.
+    log_priors = np.log(oracle.priors_)
+    log_likelihoods = oracle.predict_log_proba(training.X) - log_priors
+    logits = log_priors + log_likelihoods * (300 - classes) / 300
+    model = LDA.fit(training)
     odds = np.exp(logits)
-    assert_allclose(ours.probabilities(problem.X), odds / odds.sum(axis=1)[:, None], atol=1e-9)
-    assert_allclose(ours.separation, theirs.explained_variance_ratio_, atol=1e-9)
+    assert_allclose(model.probabilities(training.X), odds / odds.sum(axis=1)[:, None], atol=1e-9)
+    assert_allclose(model.separation, oracle.explained_variance_ratio_, atol=1e-9)
 
 
 @pytest.mark.parametrize(("rows", "columns", "k"), [(4000, 2, 7), (4000, 20, 25), (90, 5, 90)])
 def test_knn_matches_scikit_learn(seed, classes, rows, columns, k):
-    problem = random_problem(seed, classes, rows, columns, k=k)
-    queries = random_problem(seed + 9, classes, 600, columns).X
-    theirs = KNeighborsClassifier(k).fit(problem.X, problem.y)
-    assert_allclose(KNN.fit(problem).probabilities(queries), theirs.predict_proba(queries))
+    training = random_training_set(seed, classes, rows, columns, k=k)
+    queries = random_training_set(seed + 9, classes, 600, columns).X
+    oracle = KNeighborsClassifier(k).fit(training.X, training.y)
+    assert_allclose(KNN.fit(training).probabilities(queries), oracle.predict_proba(queries))
 
 
 def test_the_rule_is_a_tree_of_one_split(seed, classes):
-    problem = random_problem(seed, classes)
-    theirs = DecisionTreeClassifier(max_depth=1).fit(problem.X, problem.y)
-    assert_allclose(Rule.fit(problem).probabilities(problem.X), theirs.predict_proba(problem.X))
+    training = random_training_set(seed, classes)
+    oracle = DecisionTreeClassifier(max_depth=1).fit(training.X, training.y)
+    assert_allclose(Rule.fit(training).probabilities(training.X), oracle.predict_proba(training.X))
 
 
 def test_the_forest_in_arrays_answers_as_the_forest_that_was_grown(seed, classes):
-    problem, queries = random_problem(seed, classes), random_problem(seed + 9, classes).X
-    theirs = forest.grow(problem).predict_proba(queries)
-    assert_allclose(Forest.fit(problem).probabilities(queries), theirs, atol=1e-12)
+    training = random_training_set(seed, classes)
+    queries = random_training_set(seed + 9, classes).X
+    oracle = forest.grow(training).predict_proba(queries)
+    assert_allclose(Forest.fit(training).probabilities(queries), oracle, atol=1e-12)
 
 
 def test_one_extreme_value_on_the_expected_side_changes_no_textbook_fit(seed, classes):
-    problem = random_problem(seed, classes, columns=1, penalty=0)
-    plain = Logistic.fit(problem)
-    far = plain.probabilities(np.array([[99999999.0]])).argmax()
-    X, y = np.vstack([problem.X, [99999999]]), np.append(problem.y, far)
-    assert_allclose(Logistic.fit(replace(problem, X=X, y=y)).weights, plain.weights, atol=1e-4)
+    training = random_training_set(seed, classes, columns=1, penalty=0)
+    plain = Logistic.fit(training)
+    expected_class = plain.probabilities(np.array([[99999999.0]])).argmax()
+    X, y = np.vstack([training.X, [99999999]]), np.append(training.y, expected_class)
+    with_extreme = Logistic.fit(replace(training, X=X, y=y))
+    assert_allclose(with_extreme.weights, plain.weights, atol=1e-4)

@@ -3,19 +3,19 @@ import subprocess
 import polars as pl
 import pytest
 
-from loanmark.tables import delimited, reader
+from loanmark.readers import delimited, source
 from tests.support import LOANMARK, ON_STATUS, SAMPLE, loans, sample, until
 
 
 @pytest.mark.parametrize("model", ["logistic", "knn"])
 def test_a_file_gets_the_answers_of_predict_in_order_behind_its_ids(
-    own, api, file, monkeypatch, model
+    lender_copy, api, file, monkeypatch, model
 ):
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 20_000)
     monkeypatch.setattr(delimited, "LOOK_AHEAD", 100)
     frame = sample().with_columns(sample()["Home"].scatter(2, "boat"))
     path = file(frame.with_columns(loan_id=pl.format("A{}", pl.int_range(pl.len()))))
-    scored = own.score(path, "--model", model).to_dicts()
+    scored = lender_copy.score(path, "--model", model).to_dicts()
     served = api.post(f"/predict/batch?model={model}", json={"rows": frame.to_dicts()}).json()
     for at, (row, answer) in enumerate(zip(scored, served["predictions"], strict=True)):
         assert row["loan_id"] == f"A{at}"
@@ -36,26 +36,30 @@ def test_a_file_gets_the_answers_of_predict_in_order_behind_its_ids(
         ]
 
 
-def test_parquet_in_and_out_gives_what_csv_does(own, tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "PARQUET_CELLS", 1)
+def test_parquet_in_and_out_gives_what_csv_does(lender_copy, tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "PARQUET_CELLS", 1)
     sample().write_parquet(tmp_path / "in.parquet")
-    own.ok("score", tmp_path / "in.parquet", "--output", tmp_path / "out.parquet")
-    assert pl.read_parquet(tmp_path / "out.parquet").to_dicts() == own.score(SAMPLE).to_dicts()
+    lender_copy.ok("score", tmp_path / "in.parquet", "--output", tmp_path / "out.parquet")
+    assert (
+        pl.read_parquet(tmp_path / "out.parquet").to_dicts() == lender_copy.score(SAMPLE).to_dicts()
+    )
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
-def test_a_late_fault_leaves_the_earlier_output_as_it_was(own, file, tmp_path, monkeypatch, name):
+def test_a_late_fault_leaves_the_earlier_output_as_it_was(
+    lender_copy, file, tmp_path, monkeypatch, name
+):
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 5000)
     monkeypatch.setattr(delimited, "LOOK_AHEAD", 100)
     path = file(sample().with_columns(sample()["Age"].cast(str).scatter(4000, "old")))
     (output := tmp_path / name).write_text("earlier")
-    assert "line 4002, Age: 'old'" in own.refused("score", path, "--output", output)
+    assert "line 4002, Age: 'old'" in lender_copy.refused("score", path, "--output", output)
     assert output.read_text() == "earlier"
     assert not list(tmp_path.glob(".loanmark-*"))
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
-def test_a_run_that_is_stopped_leaves_no_file(own, file, tmp_path, name):
+def test_a_run_that_is_stopped_leaves_no_file(lender_copy, file, tmp_path, name):
     words = [
         "score",
         file(pl.concat([sample()] * 100)),
@@ -64,16 +68,16 @@ def test_a_run_that_is_stopped_leaves_no_file(own, file, tmp_path, name):
         "--model",
         "knn",
     ]
-    with subprocess.Popen([LOANMARK, *words, "--models-dir", own.folder]) as process:
+    with subprocess.Popen([LOANMARK, *words, "--models-dir", lender_copy.folder]) as process:
         until(lambda: list(tmp_path.glob(".loanmark-*")))
         process.terminate()
     assert process.returncode
     assert [*tmp_path.glob(".loanmark-*"), *tmp_path.glob("out.*")] == []
 
 
-def test_the_input_is_never_overwritten(own, file):
+def test_the_input_is_never_overwritten(lender_copy, file):
     path = file(sample())
-    assert "is the input" in own.refused("score", path, "--output", path)
+    assert "is the input" in lender_copy.refused("score", path, "--output", path)
 
 
 def test_text_that_a_spreadsheet_would_run_stays_text(models, file):

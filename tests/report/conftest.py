@@ -1,34 +1,52 @@
+"""Chromium, and a page that fails its test on a console error or an outside request."""
+
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.support import program
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NO_BACKGROUND_TRAFFIC = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+LOCAL_ADDRESSES = ("http://127.0.0.1:", "file:")
 
 
 @pytest.fixture(scope="package")
 def browser():
-    path = program("chromium")
+    chromium = program("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=NO_BACKGROUND_TRAFFIC)
 
 
 @pytest.fixture
 def page(browser):
-    """Fails its test on any console error that is not `expected`, and on any outside request."""
-    page, troubles = browser.new_page(), []
+    """A browser page that fails its test on any console error, and on any outside request.
 
-    def inside(route):
-        if route.request.url.startswith(("http://127.0.0.1:", "file:")):
+    A test allows an error by putting part of its text in `page.expected_errors`.
+    """
+    errors = []
+
+    def block_outside_requests(route):
+        if route.request.url.startswith(LOCAL_ADDRESSES):
             route.continue_()
         else:
-            troubles.append(route.request.url)
+            errors.append(route.request.url)
             route.abort()
 
-    page.expected = []
-    page.route("**", inside)
-    page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-    page.on("pageerror", lambda error: troubles.append(str(error)))
+    def record_console_error(message):
+        if message.type == "error":
+            errors.append(message.text)
+
+    def is_expected(error):
+        return any(text in error for text in page.expected_errors)
+
+    page = browser.new_page()
+    page.expected_errors = []
+    page.route("**", block_outside_requests)
+    page.on("console", record_console_error)
+    page.on("pageerror", lambda error: errors.append(str(error)))
     yield page
     page.close()
-    assert [own for own in troubles if not any(text in own for text in page.expected)] == []
+    assert [error for error in errors if not is_expected(error)] == []

@@ -38,7 +38,9 @@ def test_the_share_asked_for_is_referred_around_the_break_even_point(loss, share
 
 def test_the_strategy_and_the_groups_on_rows_that_can_be_counted_by_eye():
     groups = {"Sex": (["f", "m"], np.array([0, 0, 1, 1]))}
-    rows = backtest.Backtest(np.array([0.1, 0.4, 0.2, 0.9]), np.array([0, 0, 1, 1], bool), groups)
+    rows = backtest.Backtest(
+        np.array([0.1, 0.4, 0.2, 0.9]), np.zeros(4, bool), np.array([0, 0, 1, 1], bool), groups
+    )
     chosen = policy.from_costs(3, 1, 0, rows.risk)
     assert {
         "cutoff": 0.25, "approved": 0.5, "default_rate": 0.5, "defaults_caught": 0.5, "profit": -0.5
@@ -47,6 +49,15 @@ def test_the_strategy_and_the_groups_on_rows_that_can_be_counted_by_eye():
         ["Sex", "f", 2, 0, 0.5, 0.5, None],
         ["Sex", "m", 2, 2, 0.5, None, 0.5],
     ]
+
+
+def test_the_strategy_and_the_groups_refer_flagged_rows_as_a_decision_does():
+    groups = {"Sex": (["f"], np.zeros(2, int))}
+    flagged, defaulted = np.array([True, False]), np.array([True, False])
+    rows = backtest.Backtest(np.array([0.1, 0.1]), flagged, defaulted, groups)
+    chosen = policy.from_cutoffs(0.5, 0.5)
+    assert backtest.strategy(rows, chosen)[-1]["approved"] == 0.5
+    assert backtest.outcomes_by_group(rows, chosen)[0]["approval_rate"] == 0.5
 
 
 def test_groups_line_up_with_their_own_rows(models):
@@ -59,12 +70,14 @@ def test_groups_line_up_with_their_own_rows(models):
     assert {(own["group"], own["rows"], own["defaults"]) for own in found} == set(counts.rows())
 
 
-def test_a_policy_is_a_new_version_of_the_same_models(own):
-    assert "defaults caught" in own.ok("policy")
-    assert own.store.names() == ["v1", "v2"]
-    assert "v2 is still live" in own.ok("policy", "--approve-below", 0.1, "--decline-from", 0.4)
-    assert own.store.manifest("v3").policy.decline_from == 0.4
-    before, after = (own.score(SAMPLE, "--version", name) for name in ("v1", "v3"))
+def test_a_policy_is_a_new_version_of_the_same_models(lender_copy):
+    assert "defaults caught" in lender_copy.ok("policy")
+    assert lender_copy.store.names() == ["v1", "v2"]
+    assert "v2 is still live" in lender_copy.ok(
+        "policy", "--approve-below", 0.1, "--decline-from", 0.4
+    )
+    assert lender_copy.store.manifest("v3").policy.decline_from == 0.4
+    before, after = (lender_copy.score(SAMPLE, "--version", name) for name in ("v1", "v3"))
     assert before["probability_bad"].equals(after["probability_bad"])
 
 
@@ -79,18 +92,20 @@ def test_a_policy_is_a_new_version_of_the_same_models(own):
         "--loss 5 --margin 1 --decline-from 0.2",
     ],
 )
-def test_a_policy_that_makes_no_sense_is_refused(own, words):
-    assert "--" in own.refused("policy", *words.split())
-    assert own.store.names() == ["v1", "v2"]
+def test_a_policy_that_makes_no_sense_is_refused(lender_copy, words):
+    assert "--" in lender_copy.refused("policy", *words.split())
+    assert lender_copy.store.names() == ["v1", "v2"]
 
 
-def test_retraining_carries_the_policy_only_to_the_same_question(own):
-    assert "policy of v2 is carried forward" in own.ok("train", SAMPLE, *ON_STATUS, "--seed", 1)
-    assert own.store.manifest("v3").policy.loss == 700
-    assert "not carried forward" in own.ok(
+def test_retraining_carries_the_policy_only_to_the_same_question(lender_copy):
+    assert "policy of v2 is carried forward" in lender_copy.ok(
+        "train", SAMPLE, *ON_STATUS, "--seed", 1
+    )
+    assert lender_copy.store.manifest("v3").policy.loss == 700
+    assert "not carried forward" in lender_copy.ok(
         "train", SAMPLE, "--target", "Status", "--positive", "good"
     )
-    assert own.store.manifest("v4").policy is None
+    assert lender_copy.store.manifest("v4").policy is None
 
 
 def test_a_policy_needs_two_classes_and_a_model_that_gives_reasons(models, file):

@@ -24,14 +24,14 @@ def version(request, tmp_path_factory):
 
 
 def effects_of(version, model, rows):
-    scores = version.score(version.manifest.columns.encode_rows(rows), model, reasons=4)
+    scores = version.score(version.manifest.inputs.encode_rows(rows), model, reasons=4)
     return np.take_along_axis(
-        scores.reasons.effects, scores.reasons.columns.argsort(axis=1), 1
+        scores.reasons.effects, scores.reasons.features.positions.argsort(axis=1), 1
     ), scores
 
 
 def answer(version, applicant, model="logistic"):
-    return answers(version, version.manifest.columns.encode_rows([applicant]), model, None, 4)[0]
+    return answers(version, version.manifest.inputs.encode_rows([applicant]), model, None, 4)[0]
 
 
 @pytest.mark.parametrize("model", ["logistic", "lda"])

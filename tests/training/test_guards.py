@@ -6,9 +6,7 @@ import polars as pl
 import pytest
 
 from loanmark.training import guards
-from loanmark.training.options import Options
-from loanmark.training.study import prepare
-from tests.support import ON_STATUS, loans, public
+from tests.support import ON_STATUS, loans, prepared, public
 
 RANDOM = np.random.default_rng(0)
 BAD = (loans()["Status"] == "bad").to_numpy()
@@ -42,9 +40,9 @@ UNIQUE = RANDOM.choice(900_000, 400, replace=False) + 1000
 )
 def test_a_column_is_left_out_for_its_reason_unless_it_is_kept(file, name, values, reason):
     path = file(loans().with_columns(pl.Series(name, values)))
-    left_out = prepare(path, Options("Status", ["bad"])).selection.left_out
+    left_out = prepared(path).selection.left_out
     assert [(own.name, reason in own.reason) for own in left_out] == [(name, True)] * bool(reason)
-    assert prepare(path, Options("Status", ["bad"], keep=[name])).selection.left_out == []
+    assert prepared(path, keep=[name]).selection.left_out == []
 
 
 def test_protected_traits_are_known_by_whole_words():
@@ -103,7 +101,7 @@ def test_open_loans_and_blank_labels_are_never_counted_as_good(models, file):
 def test_codes_and_unknowns_hold_for_later_files(models, file):
     frame = loans().with_columns(pl.col("Income").fill_null(-9), Home=pl.col("Home").rank("dense"))
     version = models.train(file(frame), *ON_STATUS, "--categorical", "Home", "--missing", "-9,99")
-    assert version.manifest.columns.features[3].categories == ["1", "2", "3"]
+    assert version.manifest.inputs.columns[3].categories == ["1", "2", "3"]
     scored = models.score(file("Income,Age,Rate,Home\n-9,30,5,2\n,30,5,2.0\n-9.0,30,5,02\n"))
     assert scored.n_unique() == 1
 

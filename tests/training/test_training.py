@@ -8,10 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from loanmark.training import fitting, split
-from loanmark.training.options import Options
-from loanmark.training.study import prepare
-from tests.support import ON_STATUS, ROOT, SAMPLE, clouds, loans
+from loanmark.training import cross_validation, split
+from tests.support import ON_STATUS, ROOT, SAMPLE, clouds, loans, prepared
 
 
 def model_files(models, name):
@@ -44,7 +42,7 @@ def test_the_script_prints_the_comparison_and_gives_the_same_models_again(models
 @pytest.mark.parametrize("transform", ["curves", "standard"])
 def test_the_held_out_rows_choose_nothing(models, file, transform):
     frame = loans()
-    held = pl.Series(~prepare(file(frame), Options("Status", ["bad"])).training)
+    held = pl.Series(~prepared(file(frame)).is_training)
     changes = {"Age": None, "Rate": 1e6, "Home": pl.lit("boat")}
     spoiled = frame.with_columns(
         pl.when(held).then(new).otherwise(name).alias(name) for name, new in changes.items()
@@ -53,7 +51,7 @@ def test_the_held_out_rows_choose_nothing(models, file, transform):
         models.train(file(own), *ON_STATUS, "--transform", transform) for own in (frame, spoiled)
     )
     assert model_files(models, "v1") == model_files(models, "v2")
-    assert one.manifest.columns == other.manifest.columns
+    assert one.manifest.inputs == other.manifest.inputs
 
 
 def test_cross_validation_finds_nothing_in_noise(models, file):
@@ -94,7 +92,7 @@ def test_hundreds_of_classes_train_and_the_most_accurate_model_is_the_default(mo
 
 
 def test_a_cap_on_the_rows_that_validate_knn_is_stated(models, file, monkeypatch):
-    monkeypatch.setattr(fitting, "rows_to_scan", lambda *_: 100)
+    monkeypatch.setattr(cross_validation, "rows_to_scan", lambda *_: 100)
     assert "knn was validated on 100 of the training rows" in models.ok(
         "train", file(loans()), *ON_STATUS
     )
@@ -121,9 +119,9 @@ def with_dates(pattern, days):
 )
 def test_date_holds_out_the_latest_loans(file, pattern):
     days = np.random.default_rng(0).permutation(200) * 32
-    study = prepare(file(with_dates(pattern, days)), Options("Status", ["bad"], date="issued"))
-    assert_array_equal(study.training, days < 160 * 32)
-    assert "Issued" not in study.selection.columns.names
+    data = prepared(file(with_dates(pattern, days)), date="issued")
+    assert_array_equal(data.is_training, days < 160 * 32)
+    assert "Issued" not in data.selection.inputs.names
 
 
 def test_a_day_and_a_month_that_could_swap_are_asked_about(models, file):
@@ -160,8 +158,8 @@ def test_dates_whose_order_is_in_doubt_need_their_pattern(models, file, pattern)
     days = 9500 + np.arange(200) * 3
     path = file(with_dates(pattern, days))
     assert "--date-format" in models.refused("train", path, *ON_STATUS, "--date", "Issued")
-    study = prepare(path, Options("Status", ["bad"], date="Issued", date_format=pattern))
-    assert days[study.training].max() < days[~study.training].min()
+    data = prepared(path, date="Issued", date_format=pattern)
+    assert days[data.is_training].max() < days[~data.is_training].min()
 
 
 def test_rows_that_are_equal_by_chance_do_not_skew_the_comparison(models, file):

@@ -1,3 +1,5 @@
+"""The scikit-learn pipeline as a BentoML service."""
+
 from typing import Any
 
 import bentoml

@@ -1,3 +1,5 @@
+"""The scikit-learn pipeline behind LitServe. Its one argument is the port."""
+
 import sys
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""ONNX Runtime behind typed FastAPI routes."""
+"""The pipeline as an ONNX graph, run by ONNX Runtime behind typed FastAPI routes."""
 
 import json
 from operator import attrgetter
@@ -12,9 +12,13 @@ from pydantic import BaseModel, create_model
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
 session = onnxruntime.InferenceSession("model.onnx", options)
-numbers, texts = json.loads(Path("columns.json").read_text())
-get_numbers, get_texts = attrgetter(*numbers), attrgetter(*texts)
-Applicant = create_model("Applicant", **dict.fromkeys(numbers, float), **dict.fromkeys(texts, str))
+
+number_names, text_names = json.loads(Path("columns.json").read_text())
+get_numbers = attrgetter(*number_names)
+get_texts = attrgetter(*text_names)
+field_types = dict.fromkeys(number_names, float) | dict.fromkeys(text_names, str)
+Applicant = create_model("Applicant", **field_types)
+
 app = FastAPI()
 
 
@@ -36,10 +40,10 @@ def score(rows: list[Applicant]) -> list[dict[str, object]]:
         "numbers": np.array(list(map(get_numbers, rows)), np.float32),
         "texts": np.array(list(map(get_texts, rows)), object),
     }
-    labels, shares = session.run(None, inputs)
+    labels, probabilities = session.run(None, inputs)
     return [
         {"prediction": label, "probabilities": {"bad": bad, "good": good}}
-        for label, (bad, good) in zip(labels.tolist(), shares.tolist())
+        for label, (bad, good) in zip(labels.tolist(), probabilities.tolist())
     ]
 
 

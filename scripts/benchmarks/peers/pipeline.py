@@ -1,8 +1,7 @@
-"""The scikit-learn preparation that every peer shares: medians, standard units, one-hot."""
-
-from typing import Any
+"""The scikit-learn pipeline that the peers share."""
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -10,21 +9,37 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 
-def categories(X: pd.DataFrame) -> list[str]:
-    return [name for name in X if not pd.api.types.is_numeric_dtype(X[name])]
+def numeric_columns(X: pd.DataFrame) -> list[str]:
+    return [name for name in X.columns if pd.api.types.is_numeric_dtype(X[name])]
 
 
-def prepared(X: pd.DataFrame, model: Any = None) -> Pipeline:
-    numbers = [name for name in X if name not in categories(X)]
-    filling = [SimpleImputer(strategy="median")] if X[numbers].isna().any().any() else []
-    columns = ColumnTransformer([
-        ("numbers", make_pipeline(*filling, StandardScaler()), numbers),
-        ("categories", OneHotEncoder(handle_unknown="ignore", sparse_output=False), categories(X)),
-    ])  # fmt: skip
-    return make_pipeline(columns, LogisticRegression(max_iter=1000) if model is None else model)
+def categorical_columns(X: pd.DataFrame) -> list[str]:
+    return [name for name in X.columns if not pd.api.types.is_numeric_dtype(X[name])]
 
 
-def fitted(file: str, target: str, *dropped: str) -> tuple[Pipeline, pd.DataFrame]:
-    X = pd.read_csv(file).drop(columns=list(dropped))
+def build_pipeline(X: pd.DataFrame, classifier: BaseEstimator) -> Pipeline:
+    """An unfitted pipeline: medians for blanks, standard units, one-hot categories, `classifier`.
+
+    A table with no blank numbers gets no imputer, which would only slow the peer down.
+    """
+    numbers = numeric_columns(X)
+    if X[numbers].isna().any(axis=None):
+        number_steps = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    else:
+        number_steps = make_pipeline(StandardScaler())
+    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    preprocessing = ColumnTransformer(
+        [("numbers", number_steps, numbers), ("categories", one_hot, categorical_columns(X))]
+    )
+    return make_pipeline(preprocessing, classifier)
+
+
+def build_logistic(X: pd.DataFrame) -> Pipeline:
+    return build_pipeline(X, LogisticRegression(max_iter=1000))
+
+
+def read_table(file: str, target: str, dropped: list[str]) -> tuple[pd.DataFrame, pd.Series]:
+    """Read a CSV file as X and y, without the columns `dropped`."""
+    X = pd.read_csv(file).drop(columns=dropped)
     y = X.pop(target)
-    return prepared(X).fit(X, y), X
+    return X, y

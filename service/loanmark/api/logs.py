@@ -1,4 +1,4 @@
-"""One JSON object a line, on standard output. Never a value that a client sent."""
+"""Logging: one JSON object a line, on standard output. Never a value that a client sent."""
 
 import logging
 import os
@@ -9,52 +9,65 @@ from typing import Any
 
 import orjson
 
+STDOUT = 1
 # A pipe takes a write of this size whole, so workers' lines never mix.
-WHOLE_WRITE = 4096
+ATOMIC_WRITE_BYTES = 4096
 
 
-def _line(level: str, message: str, fields: dict[str, Any]) -> bytes:
+def log_event(level: str, message: str, **fields: Any) -> None:
+    """Write one line to the log at once."""
     entry = {"time": datetime.now(UTC), "level": level, "message": message, **fields}
-    return orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE)
+    _write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def describe_error(error: BaseException) -> dict[str, Any]:
+    """Return an error's type and stack as log fields. Its message could quote an applicant."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return {
+        "error": type(error).__name__,
+        "trace": [f"{frame.filename}:{frame.lineno}" for frame in frames],
+    }
+
+
+class AccessLog:
+    """The buffered log of requests. A write for each would cost a sixth of the request rate."""
+
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+
+    def add(self, request_id: str, method: str, route: str, status: int, seconds: float) -> None:
+        """Add a request's line, first writing out the buffer if the line would not fit."""
+        entry = {
+            "time": datetime.now(UTC),
+            "level": "info",
+            "message": "request",
+            "request_id": request_id,
+            "method": method,
+            "route": route,
+            "status": status,
+            "microseconds": int(seconds * 1e6),
+        }
+        line = orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE)
+        if len(self._buffer) + len(line) > ATOMIC_WRITE_BYTES:
+            self.flush()
+        self._buffer += line
+
+    def flush(self) -> None:
+        if self._buffer:
+            _write(bytes(self._buffer))
+            self._buffer.clear()
+
+
+class JsonLogHandler(logging.Handler):
+    """A `logging` handler that puts the records of uvicorn and asyncio in the same format."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        first_line, _, _ = record.getMessage().partition("\n")
+        error = record.exc_info[1] if record.exc_info else None
+        fields = describe_error(error) if error else {}
+        log_event(record.levelname.lower(), first_line, **fields)
 
 
 def _write(lines: bytes) -> None:
     with suppress(OSError):  # a full disk must not stop the answers
-        os.write(1, lines)
-
-
-def event(level: str, message: str, **fields: Any) -> None:
-    _write(_line(level, message, fields))
-
-
-class Requests:
-    """The log of requests, a few lines to a write: one each would cost a sixth of the rate."""
-
-    def __init__(self) -> None:
-        self._waiting = bytearray()
-
-    def add(self, fields: dict[str, Any]) -> None:
-        line = _line("info", "request", fields)
-        if len(self._waiting) + len(line) > WHOLE_WRITE:
-            self.flush()
-        self._waiting += line
-
-    def flush(self) -> None:
-        if self._waiting:
-            _write(bytes(self._waiting))
-            self._waiting.clear()
-
-
-def failure(error: BaseException) -> dict[str, Any]:
-    """Its kind and its place. Its message could quote an applicant."""
-    frames = traceback.extract_tb(error.__traceback__)
-    return {"error": type(error).__name__, "trace": [f"{f.filename}:{f.lineno}" for f in frames]}
-
-
-class Handler(logging.Handler):
-    """For the records of uvicorn and asyncio."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        error = record.exc_info and record.exc_info[1]
-        message = record.getMessage().partition("\n")[0]
-        event(record.levelname.lower(), message, **(failure(error) if error else {}))
+        os.write(STDOUT, lines)

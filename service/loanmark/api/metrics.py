@@ -1,55 +1,73 @@
 """Prometheus metrics. Every label comes from a route or a version, never from a client."""
 
+import collections
 import os
-from collections import Counter as Tally
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
 
 from loanmark.scoring.answers import Answer
 
-BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+DURATION_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
 
 class Metrics:
+    """One worker's counters.
+
+    Each is held as a cached function from label values to their series, because finding a series
+    costs more than counting in it.
+    """
+
     def __init__(self) -> None:
-        self._registry = registry = CollectorRegistry()
+        self._registry = CollectorRegistry()
+        durations = Histogram(
+            "loanmark_request_duration_seconds",
+            "Time to answer.",
+            labelnames=["method", "route"],
+            registry=self._registry,
+            buckets=DURATION_BUCKETS,
+        )
+        self._durations = cache(durations.labels)
+        self._requests = self._counter("requests", "Requests.", ["method", "route", "status"])
+        self._predictions = self._counter("predictions", "Rows predicted.", ["model", "version"])
+        self._decisions = self._counter(
+            "decisions", "Decisions given.", ["model", "version", "decision"]
+        )
+        self._recorded = self._counter(
+            "recorded", "Decisions stored.", ["model", "version", "decision"]
+        )
+        self._flagged_inputs = self._counter(
+            "flagged_inputs", "Values flagged.", ["model", "version", "feature"]
+        )
 
-        def counter(name: str, meaning: str, *labels: str) -> Counter:
-            return Counter(f"loanmark_{name}", meaning, labels, registry=registry)
+    def _counter(self, name: str, description: str, labels: list[str]) -> Callable[..., Counter]:
+        counter = Counter(f"loanmark_{name}", description, labels, registry=self._registry)
+        return cache(counter.labels)
 
-        seconds = Histogram(
-            "loanmark_request_duration_seconds", "Time to answer.", ("method", "route"),
-            registry=registry, buckets=BUCKETS,
-        )  # fmt: skip
-        own = ("model", "version")
-        # Finding a label's series costs more than counting in it.
-        self._seconds = cache(seconds.labels)
-        self._requests = cache(counter("requests", "Requests.", "method", "route", "status").labels)
-        self._predictions = cache(counter("predictions", "Rows predicted.", *own).labels)
-        self._decisions = cache(counter("decisions", "Decisions given.", *own, "decision").labels)
-        self._recorded = cache(counter("recorded", "Decisions stored.", *own, "decision").labels)
-        self._flagged = cache(counter("flagged_inputs", "Values flagged.", *own, "feature").labels)
-
-    def request(self, method: str, route: str, status: int, seconds: float) -> None:
+    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
         self._requests(method, route, status).inc()
-        self._seconds(method, route).observe(seconds)
+        self._durations(method, route).observe(seconds)
 
-    def answered(self, model: str, version: str, answers: Sequence[Answer]) -> None:
+    def count_answers(self, model: str, version: str, answers: Sequence[Answer]) -> None:
+        """Count a batch's predictions, its decisions if it has any, and its flagged values."""
         self._predictions(model, version).inc(len(answers))
         if answers[0]["decision"]:
-            for decision, count in Tally([answer["decision"] for answer in answers]).items():
+            decision_counts = collections.Counter([answer["decision"] for answer in answers])
+            for decision, count in decision_counts.items():
                 self._decisions(model, version, decision).inc(count)
         for answer in answers:
-            for flag in answer["warnings"]:
-                self._flagged(model, version, flag["feature"]).inc()
+            for warning in answer["warnings"]:
+                self._flagged_inputs(model, version, warning["feature"]).inc()
 
-    def recorded(self, model: str, version: str, decision: str) -> None:
+    def count_recorded(self, model: str, version: str, decision: str) -> None:
         self._recorded(model, version, decision).inc()
 
-    def text(self) -> bytes:
+    def render(self) -> bytes:
+        """Return the metrics in Prometheus's text format, added up across the workers."""
         if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
             return generate_latest(self._registry)
-        multiprocess.MultiProcessCollector(workers := CollectorRegistry())  # type: ignore[no-untyped-call]
-        return generate_latest(workers)
+        all_workers = CollectorRegistry()
+        MultiProcessCollector(all_workers)  # type: ignore[no-untyped-call]
+        return generate_latest(all_workers)

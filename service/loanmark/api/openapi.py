@@ -8,57 +8,82 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
-from loanmark.api import queries
-from loanmark.api.catalog import Served
-from loanmark.api.gate import is_open
-from loanmark.api.replies import PROBLEM, Problem, as_json
+from loanmark.api.middleware.auth import is_public_path
+from loanmark.api.problems import PROBLEM_MEDIA_TYPE, ProblemDetails
+from loanmark.api.replies import to_json
+from loanmark.api.schemas.queries import score_query_parameters
+from loanmark.api.version_cache import LoadedVersion
 
-_REFERENCE = "#/components/schemas/{model}"
+REF_TEMPLATE = "#/components/schemas/{model}"
 
 
-def takes(
-    schema: str, *, csv: bool = False, query: bool = False, reasons: bool = False
+def describe_request(
+    schema_name: str, *, csv: bool = False, query: bool = False, reasons: bool = False
 ) -> dict[str, Any]:
-    """For a route that reads its own body, by the type of that name in `Schemas`."""
-    content: dict[str, Any] = {
-        "application/json": {"schema": {"$ref": _REFERENCE.format(model=schema)}}
-    }
+    """Return the `openapi_extra` of a route that reads its own body, which FastAPI cannot see.
+
+    `schema_name` names a type in `RequestSchemas`. `csv` says that a table is accepted too,
+    `query` that the route takes a `ScoreQuery`, and `reasons` that it gives reasons.
+    """
+    content: dict[str, Any] = {"application/json": {"schema": _reference(schema_name)}}
     if csv:
         content["text/csv"] = {"schema": {"type": "string"}}
-    parameters = {"parameters": queries.documented(reasons=reasons)} if query else {}
-    return {"requestBody": {"required": True, "content": content}, **parameters}
+    description: dict[str, Any] = {"requestBody": {"required": True, "content": content}}
+    if query:
+        description["parameters"] = score_query_parameters(with_reasons=reasons)
+    return description
 
 
 @lru_cache(maxsize=1)
-def document(app: FastAPI, served: Served, *, keyed: bool) -> bytes:
-    found = get_openapi(
+def document(app: FastAPI, loaded: LoadedVersion, *, keyed: bool) -> bytes:
+    """Return the OpenAPI document as JSON. `keyed` says whether callers need an API key."""
+    spec = get_openapi(
         title="loanmark",
         version=package_version("loanmark"),
-        description=f"The fields are those of {served.version.name}, the live version.",
+        description=f"The fields are those of {loaded.version.name}, the live version.",
         routes=app.routes,
     )
-    adapters = [TypeAdapter(kind) for kind in (Problem, *served.schemas.documented())]
-    _, own = TypeAdapter.json_schemas(
-        [(at, "validation", adapter) for at, adapter in enumerate(adapters)],
-        ref_template=_REFERENCE,
-    )
-    schemas = found["components"]["schemas"]
-    schemas |= own["$defs"]
-    for unused in ("HTTPValidationError", "ValidationError"):
-        schemas.pop(unused, None)
-    refusal = {"content": {PROBLEM: {"schema": {"$ref": _REFERENCE.format(model="Problem")}}}}
-    for path, operations in found["paths"].items():
+    schemas = spec["components"]["schemas"]
+    schemas.update(_json_schemas([ProblemDetails, *loaded.schemas.documented_types()]))
+    # FastAPI's own error bodies are never sent.
+    schemas.pop("HTTPValidationError", None)
+    schemas.pop("ValidationError", None)
+
+    for path, operations in spec["paths"].items():
         for operation in operations.values():
-            responses = operation["responses"]
-            if "requestBody" in operation or "422" in responses:
-                responses["422"] = {"description": "The input has faults.", **refusal}
-            responses["4XX"] = {"description": "The request is refused.", **refusal}
-            responses["5XX"] = {"description": "The service cannot answer now.", **refusal}
-            if keyed and not is_open(path):
+            _add_error_responses(operation)
+            _list_model_names(operation, list(loaded.version.models))
+            if keyed and not is_public_path(path):
                 operation["security"] = [{"key": []}]
-            for parameter in operation.get("parameters", []):
-                if parameter["name"] in ("model", "name"):
-                    parameter["schema"] = {"type": "string", "enum": list(served.version.models)}
     if keyed:
-        found["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    return as_json(found)
+        spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    return to_json(spec)
+
+
+def _reference(schema_name: str) -> dict[str, str]:
+    return {"$ref": REF_TEMPLATE.format(model=schema_name)}
+
+
+def _json_schemas(types: list[Any]) -> dict[str, Any]:
+    """Return, by name, the JSON schemas of these types and of the types inside them."""
+    _, definitions = TypeAdapter.json_schemas(
+        [(index, "validation", TypeAdapter(type_)) for index, type_ in enumerate(types)],
+        ref_template=REF_TEMPLATE,
+    )
+    return definitions["$defs"]
+
+
+def _add_error_responses(operation: dict[str, Any]) -> None:
+    content = {PROBLEM_MEDIA_TYPE: {"schema": _reference(ProblemDetails.__name__)}}
+    responses = operation["responses"]
+    if "requestBody" in operation or "422" in responses:
+        responses["422"] = {"description": "The input has faults.", "content": content}
+    responses["4XX"] = {"description": "The request is refused.", "content": content}
+    responses["5XX"] = {"description": "The service cannot answer now.", "content": content}
+
+
+def _list_model_names(operation: dict[str, Any], model_names: list[str]) -> None:
+    """Give each parameter that names a model the version's models as its choices."""
+    for parameter in operation.get("parameters", []):
+        if parameter["name"] in ("model", "name"):
+            parameter["schema"] = {"type": "string", "enum": model_names}

@@ -1,95 +1,81 @@
 """The parts that the routes share."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from starlette.requests import Request
 
-from loanmark.api.catalog import Catalog
-from loanmark.api.intake import ONE_APPLICANT_BYTES, Intake, read
+from loanmark.api.async_ledger import AsyncLedger
+from loanmark.api.body_reader import SMALL_BODY_BYTES, BodyReader
+from loanmark.api.executors import Batcher, BoundedExecutor
+from loanmark.api.memory_budget import MemoryBudget
 from loanmark.api.metrics import Metrics
-from loanmark.api.work import Lane, Result, Together
+from loanmark.api.version_cache import VersionCache
 from loanmark.arrays import Array
-from loanmark.errors import UnavailableError
-from loanmark.records.record import Record
 from loanmark.scoring.answers import Answer, answers
 from loanmark.scoring.version import Version
 from loanmark.settings import Settings
 from loanmark.store import Store
+from loanmark.threads import cores
 
-if TYPE_CHECKING:
-    from loanmark.records.ledger import Ledger
-
-PATIENCE = 8
+SCOPE_KEY = "loanmark"
 
 
-class Question(NamedTuple):
-    """All that an answer depends on, beside the applicant."""
+class ScoreOptions(NamedTuple):
+    """All that an answer depends on, beside the applicant.
+
+    Concurrent requests with equal options are scored as one batch.
+    """
 
     version: Version
     model: str
     threshold: float | None
-    reasons: int
+    max_reasons: int
 
 
 class Service:
+    """One worker's state: its versions, its records, its executors and its metrics.
+
+    `draining` turns true when the worker is told to stop.
+    """
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.catalog = Catalog(Store(settings.models_dir), settings.max_rows)
-        self.metrics, self.intake = Metrics(), Intake(settings)
         self.draining = False
-        self.applicants = Together(self._answer_together, turns=1)
-        self._commits = Together(self._commit, turns=10)
-        # The database has threads of its own, so that nothing else waits when it hangs.
-        self._writer, self._lookups, self.scans = Lane(1, 1), Lane(4, 256), Lane(1, 8)
+        self.metrics = Metrics()
+        self.versions = VersionCache(Store(settings.models_dir), settings.max_rows)
+        self.ledger = AsyncLedger(settings.records_url)
 
-    @cached_property
-    def ledger(self) -> "Ledger":
-        from loanmark.records.ledger import Ledger  # 20 MB that a server without records can spare
+        self.memory_budget = MemoryBudget(max(settings.queue_bytes, settings.max_body_bytes))
+        self.body_reader = BodyReader(settings.max_body_bytes, self.memory_budget)
 
-        return Ledger(self.settings.records_url)
+        self.applicant_batcher = Batcher(self._score_applicants, idle_turns=1)
+        # Two pools, so that a small job never waits behind a large one.
+        self.small_jobs = BoundedExecutor(threads=4, max_jobs=512)
+        self.large_jobs = BoundedExecutor(threads=min(2, cores()), max_jobs=64)
 
-    async def on_ledger(
-        self, job: Callable[["Ledger"], Result], lane: Lane | None = None, seconds: int = PATIENCE
-    ) -> Result:
-        return await _within(seconds, (lane or self._lookups).run(lambda: job(self.ledger)))
+    def executor_for(self, body: bytes) -> BoundedExecutor:
+        """Return the executor that suits the size of a request's body."""
+        return self.large_jobs if len(body) > SMALL_BODY_BYTES else self.small_jobs
 
-    async def commit(self, record: Record) -> bool:
-        """False if its ID was taken."""
-        return await _within(PATIENCE, self._commits.submit(record))
+    def score(self, options: ScoreOptions, values: Array) -> list[Answer]:
+        """Answer each row of `values`, of shape (columns, rows), and count it in the metrics."""
+        version, model, threshold, max_reasons = options
+        row_answers = answers(version, values, model, threshold, max_reasons)
+        self.metrics.count_answers(model, version.name, row_answers)
+        return row_answers
 
-    async def one_body(self, request: Request) -> bytes:
-        return await read(request, min(ONE_APPLICANT_BYTES, self.settings.max_body_bytes))
-
-    def answer(self, question: Question, values: Array) -> list[Answer]:
-        found = answers(question.version, values, *question[1:])
-        self.metrics.answered(question.model, question.version.name, found)
-        return found
-
-    async def _answer_together(
-        self, question: Question, rows: list[dict[str, Any]]
+    async def _score_applicants(
+        self, options: ScoreOptions, applicants: list[dict[str, Any]]
     ) -> list[Answer]:
-        return self.answer(question, question.version.manifest.columns.encode_rows(rows))
-
-    async def _commit(self, _: None, records: list[Record]) -> Sequence[bool]:
-        return await self._writer.run(lambda: self.ledger.add(records))
+        values = options.version.manifest.inputs.encode_rows(applicants)
+        return self.score(options, values)
 
     def close(self) -> None:
-        for lane in (self.intake.small, self.intake.large, self._writer, self._lookups, self.scans):
-            lane.close()
-        if "ledger" in vars(self):
-            self.ledger.database.close()
-
-
-async def _within(seconds: int, answer: Awaitable[Result]) -> Result:
-    try:
-        async with asyncio.timeout(seconds):
-            return await answer
-    except TimeoutError:
-        raise UnavailableError(f"The records database gave no answer in {seconds} s.") from None
+        self.small_jobs.close()
+        self.large_jobs.close()
+        self.ledger.close()
 
 
 def service_of(request: Request) -> Service:
-    return request.scope["loanmark"]
+    """Return the service of the app that received the request."""
+    return request.scope[SCOPE_KEY]

@@ -1,4 +1,4 @@
-"""Arrays in, probabilities out. A new classifier is one file and one line below."""
+"""Classifiers: arrays in, probabilities out. A new one is one file and one line below."""
 
 from loanmark.classifiers.base import Classifier
 from loanmark.classifiers.forest import Forest

@@ -3,101 +3,106 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
-
-import numpy as np
+from typing import Any, ClassVar, NamedTuple, Self
 
 from loanmark.arrays import Array
 
-SIGNS = np.array([-1.0, 1.0])
-
 
 @dataclass(frozen=True)
-class Problem:
-    """`X` is (rows, terms). `y` holds class numbers; with two classes, 0 is the positive one.
+class TrainingSet:
+    """The rows that a classifier is fitted on, and the settings of the fit.
 
-    Where the columns of `X` already add up to the log odds, `intercept` completes the sum.
+    `X` is the design matrix, (rows, matrix columns). `y` is (rows,) and holds class numbers; with
+    two classes, 0 is the positive one. `curves_intercept` is given when `X` comes from the curves.
     """
 
     X: Array
     y: Array
-    classes: int
+    class_count: int
     k: int | None = None
     penalty: float | None = None
-    intercept: float | None = None
+    curves_intercept: float | None = None
     seed: int = 0
+
+    @property
+    def is_log_odds(self) -> bool:
+        """Whether the columns of `X`, with `curves_intercept`, already add up to the log odds."""
+        return self.curves_intercept is not None
 
 
 @dataclass(frozen=True)
-class Terms:
-    """How to say what was learned in the table's own words and units.
+class Coding:
+    """How the table was coded as `X` and `y`, so that a fit can be stated in the table's own words.
 
-    `columns` names each column of `X`. For weights `w` on `X`, `contrasts @ w` gives the
-    coefficients called `names`, and `origin` is the row of `X` at which the intercept is read.
+    `classes` names the class numbers, and `matrix_columns` the columns of `X`. `contrasts` is
+    (coefficients, matrix columns): for weights w on `X`, `contrasts @ w` gives the coefficients
+    called `coefficient_names`. `origin` is the row of `X` at which the intercept is read.
     """
 
     classes: Sequence[str]
-    columns: Sequence[str]
-    names: Sequence[str]
+    matrix_columns: Sequence[str]
+    coefficient_names: Sequence[str]
     contrasts: Array
     origin: Array
 
 
-Trial = tuple[list[int | None], Callable[[Array], Iterable[Array]]]
+class LogOddsSum(NamedTuple):
+    """The log odds of the positive class, as `intercept + X @ weights`."""
+
+    intercept: float
+    weights: Array
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The variants of one classifier that cross-validation chooses among.
+
+    There is one for each of `ks`, which is `[None]` for a classifier that has no k.
+    `probabilities(X)` gives one array of (rows, classes) for each, in the same order.
+    """
+
+    ks: Sequence[int | None]
+    probabilities: Callable[[Array], Iterable[Array]]
 
 
 class Classifier(ABC):
-    """A frozen dataclass whose fields, builtins and numeric arrays, are all that is saved."""
+    """A fitted classifier: a frozen dataclass of builtins and numeric arrays.
 
+    Its fields are all that is saved, and `stored_names` maps the key in the saved file to each.
+    `wants_raw_units` asks for the transform `none`. `scans_training_rows` says that scoring gets
+    slower with every training row, so that a large table is validated on a sample.
+    """
+
+    stored_names: ClassVar[dict[str, str]]
     wants_raw_units: ClassVar[bool] = False
     scans_training_rows: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
-    def fit(cls, problem: Problem) -> Self: ...
-
-    @abstractmethod
-    def probabilities(self, X: Array) -> Array:
-        """(rows, classes). A row's result does not depend on the other rows, to the last bit."""
-
-    @abstractmethod
-    def parameters(self) -> dict[str, Any]: ...
-
-    def log_odds_sum(self) -> tuple[float, Array] | None:
-        """An intercept and a weight for each term, if two classes' log odds are such a sum."""
-        return None
-
-    def describe(self, problem: Problem, terms: Terms) -> dict[str, Any]:
-        """What was learned, as JSON values. It is published, so it holds no training row."""
-        return {}
+    def fit(cls, training: TrainingSet) -> Self:
+        """The classifier that these rows give."""
 
     @classmethod
-    def trial(cls, problem: Problem, ks: Sequence[int]) -> Trial:
-        """For cross-validation: which of `ks` are tried, and a function that scores at each."""
-        fitted = cls.fit(problem)
-        return [None], lambda X: [fitted.probabilities(X)]
+    def fit_candidates(cls, training: TrainingSet, ks: Sequence[int]) -> Candidates:
+        """The variants to cross-validate. A classifier without a k has one, and ignores `ks`."""
+        fitted = cls.fit(training)
+        return Candidates(ks=[None], probabilities=lambda X: [fitted.probabilities(X)])
 
-
-@dataclass(frozen=True)
-class Linear(Classifier):
-    """`weights` is (classes, terms). Two classes have one row: the log odds of class 0."""
-
-    weights: Array
-    intercepts: Array
-
-    def log_odds_sum(self) -> tuple[float, Array] | None:
-        return (self.intercepts[0], self.weights[0]) if len(self.weights) == 1 else None
-
+    @abstractmethod
     def probabilities(self, X: Array) -> Array:
-        # One product per row: a matrix product rounds differently as the batch grows.
-        logits = np.matvec(self.weights, X) + self.intercepts
-        if len(self.weights) == 1:
-            return 1 / (1 + np.exp(np.minimum(logits * SIGNS, 700)))
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        """Each class's probability, (rows, classes).
 
+        A row's result does not depend on the other rows, to the last bit.
+        """
 
-def spread(X: Array) -> Array:
-    """Each column's standard deviation. A constant column gets infinity, which silences it."""
-    high, low = X.max(axis=0), X.min(axis=0)
-    return np.where(high - low > 1e-13 * np.abs(high) + 1e-50, X.std(axis=0), np.inf)
+    @abstractmethod
+    def parameters(self) -> dict[str, Any]:
+        """The few settings that sum up the fit, as JSON values."""
+
+    def log_odds_sum(self) -> LogOddsSum | None:
+        """The log odds as a weighted sum, if there are two classes and they are such a sum."""
+        return None
+
+    def describe(self, training: TrainingSet, coding: Coding) -> dict[str, Any]:
+        """What was learned, as JSON values. It is published, so it holds no training row."""
+        return {}

@@ -3,101 +3,139 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from loanmark.arrays import Array, blocks, row_hashes, stacked
-from loanmark.classifiers import neighbours
-from loanmark.classifiers.base import Classifier, Problem, Trial
+from loanmark.classifiers.base import Candidates, Classifier, TrainingSet
+from loanmark.classifiers.neighbours import Index, Neighbours, build_index
 
 # Squared distances this close, relative to their size, differ only by rounding.
-TIE = 1e-10
+TIE_TOLERANCE = 1e-10
+# Odd values in rising order, each about twice the last.
+K_GRID = (1, 3, 5, 9, 15, 25, 51, 101, 201, 401)
 
 
 @dataclass(frozen=True)
 class KNN(Classifier):
-    """Each distinct training row is kept once, with its class and the number of its `copies`.
+    """A classifier whose probabilities are the classes' shares of the k nearest training rows.
+
+    Each distinct training row is kept once. `points` is (points, coordinates); `labels` and
+    `copies` are (points,), and give each one's class and how many rows it stands for.
 
     Rows as far away as the kth share the last places equally, so the order of rows never matters.
-    Where the columns add up to the log odds, their total is one more coordinate: without it, many
-    weak columns would drown the direction in which risk rises.
+    Where the columns add up to the log odds, `has_total` makes their total one more coordinate:
+    without it, many weak columns would drown the direction in which risk rises.
     """
 
     points: Array
     labels: Array
     copies: Array
-    classes: int
+    class_count: int
     k: int
-    with_total: bool
+    has_total: bool
 
     scans_training_rows = True
+    stored_names: ClassVar[dict[str, str]] = {
+        "points": "points",
+        "labels": "labels",
+        "copies": "copies",
+        "classes": "class_count",
+        "k": "k",
+        "with_total": "has_total",
+    }
 
     @classmethod
-    def fit(cls, problem: Problem) -> Self:
-        hashes = row_hashes(problem.X.T, problem.y)
-        _, first, copies = np.unique(hashes, return_index=True, return_counts=True)
-        k = min(problem.k or int(len(hashes) ** 0.5), len(hashes))
-        with_total = problem.intercept is not None
-        points = _totalled(problem.X[first]) if with_total else problem.X[first]
-        return cls(points, problem.y[first], copies, problem.classes, k, with_total)
+    def fit(cls, training: TrainingSet) -> Self:
+        row_count = len(training.y)
+        hashes = row_hashes(training.X.T, training.y)
+        _, distinct_rows, copies = np.unique(hashes, return_index=True, return_counts=True)
+        points = training.X[distinct_rows]
+        return cls(
+            points=_append_total(points) if training.is_log_odds else points,
+            labels=training.y[distinct_rows],
+            copies=copies,
+            class_count=training.class_count,
+            k=min(training.k or int(row_count**0.5), row_count),
+            has_total=training.is_log_odds,
+        )
 
     @classmethod
-    def trial(cls, problem: Problem, ks: Sequence[int]) -> Trial:
-        fitted = cls.fit(replace(problem, k=max(ks)))
-        reachable = [min(k, fitted.k) for k in ks]
-        return list(ks), lambda X: fitted.votes(X, reachable).swapaxes(0, 1)
+    def fit_candidates(cls, training: TrainingSet, ks: Sequence[int]) -> Candidates:
+        """One candidate for each of `ks`, in rising order. A single search serves them all."""
+        fitted = cls.fit(replace(training, k=max(ks)))
+        reachable_ks = [min(k, fitted.k) for k in ks]
+
+        def probabilities(X: Array) -> Array:
+            return fitted.vote_shares(X, reachable_ks).swapaxes(0, 1)
+
+        return Candidates(list(ks), probabilities)
 
     def parameters(self) -> dict[str, Any]:
         return {"k": self.k}
 
-    @cached_property
-    def _index(self) -> neighbours.Tree | neighbours.Product:
-        return neighbours.index(self.points)
-
     def probabilities(self, X: Array) -> Array:
-        return self.votes(X, [self.k])[:, 0]
+        return self.vote_shares(X, [self.k])[:, 0]
 
-    def votes(self, X: Array, ks: Sequence[int]) -> Array:
-        """(rows, ks, classes): each class's share of the vote, all from one search."""
-        return self._votes(_totalled(X) if self.with_total else X, ks, max(ks) + self._index.spare)
+    def vote_shares(self, X: Array, ks: Sequence[int]) -> Array:
+        """Each class's share of the vote, (rows, ks, classes), for `ks` in rising order."""
+        queries = _append_total(X) if self.has_total else X
+        return self._search_and_vote(queries, ks, max(ks) + self._index.spare_neighbours)
 
-    def _votes(self, X: Array, ks: Sequence[int], count: int) -> Array:
+    @cached_property
+    def _index(self) -> Index:
+        return build_index(self.points)
+
+    def _search_and_vote(self, queries: Array, ks: Sequence[int], count: int) -> Array:
+        """Votes among `count` neighbours, and searches more widely where one may be missing."""
         count = min(count, len(self.points))
 
-        def part(rows: slice) -> Array:
-            found, squares, floor = self._index.search(X[rows], count)
-            shares, reach = self._count(found, squares, ks)
-            if count < len(self.points) and (unsure := reach >= floor).any():
-                shares[unsure] = self._votes(X[rows][unsure], ks, count + max(16, count))
+        def vote_block(rows: slice) -> Array:
+            neighbours = self._index.search(queries[rows], count)
+            shares, squared_radius = self._count_votes(neighbours, ks)
+            if count < len(self.points):
+                is_unsure = squared_radius >= neighbours.floor
+                if is_unsure.any():
+                    wider = count + max(16, count)
+                    shares[is_unsure] = self._search_and_vote(queries[rows][is_unsure], ks, wider)
             return shares
 
-        return stacked(part, blocks(len(X), max(count, 256), 1 << 16))
+        return stacked(vote_block, blocks(len(queries), max(count, 256), 1 << 16))
 
-    def _count(self, found: Array, squares: Array, ks: Sequence[int]) -> tuple[Array, Array]:
-        """The shares, and the squared distance out to which they need every point."""
-        rows = np.arange(len(found))
-        copies = self.copies.take(found)
-        ballots = (self.labels.take(found) + (rows * self.classes)[:, None]).ravel()
-        seen = copies.cumsum(axis=1)
-        shares = np.empty((len(found), len(ks), self.classes))
-        for place, k in enumerate(ks):
-            edge = squares[rows, (seen >= k).argmax(axis=1)][:, None]
-            inside = copies * (squares < edge * (1 - TIE))
-            tied = copies * (squares <= edge * (1 + TIE)) - inside
-            # Whole numbers until the last division, so that a tied vote is tied exactly.
-            sharing = tied.sum(axis=1, keepdims=True)
-            weights = inside * sharing + tied * (k - inside.sum(axis=1, keepdims=True))
-            votes = np.bincount(ballots, weights.ravel(), len(found) * self.classes)
-            shares[:, place] = votes.reshape(-1, self.classes) / (k * sharing)
-        return shares, edge[:, 0] * (1 + 2 * TIE)
+    def _count_votes(self, neighbours: Neighbours, ks: Sequence[int]) -> tuple[Array, Array]:
+        """The vote shares, and the squared distance within which they need every point.
+
+        The shares are (queries, ks, classes), and the squared distances are (queries,).
+        """
+        distances = neighbours.squared_distances
+        query_count = len(distances)
+        queries = np.arange(query_count)
+        copies = self.copies.take(neighbours.indices)
+        rows_so_far = copies.cumsum(axis=1)
+        labels = self.labels.take(neighbours.indices)
+        cells = (labels + (queries * self.class_count)[:, None]).ravel()
+
+        shares = np.empty((query_count, len(ks), self.class_count))
+        for k_index, k in enumerate(ks):
+            kth_distance = distances[queries, (rows_so_far >= k).argmax(axis=1)][:, None]
+            closer = copies * (distances < kth_distance * (1 - TIE_TOLERANCE))
+            tied = copies * (distances <= kth_distance * (1 + TIE_TOLERANCE)) - closer
+            tied_rows = tied.sum(axis=1, keepdims=True)
+            places_left = k - closer.sum(axis=1, keepdims=True)
+            # A closer row has one vote, and a tied one has places_left / tied_rows. The votes are
+            # whole numbers until the last division, so that a tied vote is tied exactly.
+            votes = closer * tied_rows + tied * places_left
+            totals = np.bincount(cells, votes.ravel(), query_count * self.class_count)
+            shares[:, k_index] = totals.reshape(-1, self.class_count) / (k * tied_rows)
+        return shares, kth_distance[:, 0] * (1 + 2 * TIE_TOLERANCE)
 
 
-def _totalled(X: Array) -> Array:
+def _append_total(X: Array) -> Array:
     return np.hstack([X, X.sum(axis=1, keepdims=True)])
 
 
-def candidate_ks(rows: int) -> list[int]:
-    """Odd values in rising order, each about twice the last, up to twice the root of `rows`."""
-    most = min(2 * rows**0.5, rows / 2)
-    return [k for k in (1, 3, 5, 9, 15, 25, 51, 101, 201, 401) if k <= max(most, 1)]
+def candidate_ks(row_count: int) -> list[int]:
+    """The values of k worth trying: up to twice the square root of the rows, or half of them."""
+    largest = max(min(2 * row_count**0.5, row_count / 2), 1)
+    return [k for k in K_GRID if k <= largest]

@@ -1,64 +1,97 @@
 """One column and one cut-off: the baseline that any model must beat."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from loanmark.arrays import Array
-from loanmark.classifiers.base import Classifier, Problem, Terms
+from loanmark.classifiers.base import Classifier, Coding, TrainingSet
 
 
 @dataclass(frozen=True)
 class Rule(Classifier):
-    """The split with the best Brier score. `shares` is (at or below | above, classes).
+    """A decision stump: the one split of one matrix column that has the best Brier score.
 
-    Accuracy would be a poor guide: where defaults are rare, no split beats approving everyone.
+    `class_shares` is (2, classes): first for the rows at or below the cut-off, then for those
+    above. Accuracy would be a poor guide to the split: where defaults are rare, none beats
+    approving everyone.
     """
 
     column: int
     cutoff: float
-    shares: Array
+    class_shares: Array
 
     wants_raw_units = True
+    stored_names: ClassVar[dict[str, str]] = {
+        "column": "column",
+        "cutoff": "cutoff",
+        "shares": "class_shares",
+    }
 
     @classmethod
-    def fit(cls, problem: Problem) -> Self:
-        splits = [_best_split(x, problem.y) for x in problem.X.T]
-        column = int(np.argmax([purity for purity, _ in splits]))
-        cutoff = splits[column][1]
-        above = problem.X[:, column] > cutoff
-        sides = [problem.y[side] if side.any() else problem.y for side in (~above, above)]
-        shares = [np.bincount(y, minlength=problem.classes) / len(y) for y in sides]
-        return cls(column, cutoff, np.array(shares))
+    def fit(cls, training: TrainingSet) -> Self:
+        X, y = training.X, training.y
+        splits = [_best_split(values, y) for values in X.T]
+        column = int(np.argmax([split.purity for split in splits]))
+        cutoff = splits[column].cutoff
+
+        is_above = X[:, column] > cutoff
+        class_shares = []
+        for on_side in (~is_above, is_above):
+            # A constant column leaves one side empty, which then answers as the whole table.
+            labels = y[on_side] if on_side.any() else y
+            class_shares.append(np.bincount(labels, minlength=training.class_count) / len(labels))
+        return cls(column, cutoff, np.array(class_shares))
 
     def probabilities(self, X: Array) -> Array:
-        return self.shares[(X[:, self.column] > self.cutoff).astype(np.intp)]
+        is_above = X[:, self.column] > self.cutoff
+        return self.class_shares[is_above.astype(np.intp)]
 
     def parameters(self) -> dict[str, Any]:
         return {"cutoff": self.cutoff}
 
-    def describe(self, problem: Problem, terms: Terms) -> dict[str, Any]:
-        below, above = (dict(zip(terms.classes, side)) for side in self.shares.tolist())
-        term = terms.columns[self.column]
-        return {"rule": {"term": term, "cutoff": self.cutoff, "at_or_below": below, "above": above}}
+    def describe(self, training: TrainingSet, coding: Coding) -> dict[str, Any]:
+        shares_below, shares_above = self.class_shares.tolist()
+        return {
+            "rule": {
+                "term": coding.matrix_columns[self.column],
+                "cutoff": self.cutoff,
+                "at_or_below": dict(zip(coding.classes, shares_below)),
+                "above": dict(zip(coding.classes, shares_above)),
+            }
+        }
 
 
-def _best_split(x: Array, y: Array) -> tuple[float, float]:
-    order = np.argsort(x)
-    x, y = x[order], y[order]
-    gaps = np.flatnonzero(x[1:] > x[:-1])
-    if not len(gaps):
-        return 0.0, float(x[0])
-    purity = _purity(y)[gaps] + _purity(y[::-1])[::-1][gaps + 1]
-    low, high = x[gaps[purity.argmax()] :][:2]
-    middle = (low + high) / 2
-    return float(purity.max()), float(middle if middle < high else low)
+class Split(NamedTuple):
+    """A cut-off and the purity of its two sides. The summed Brier score is rows less purity."""
+
+    purity: float
+    cutoff: float
 
 
-def _purity(y: Array) -> Array:
-    """For each prefix of `y`: the sum of its squared class counts, over its length."""
+def _best_split(values: Array, y: Array) -> Split:
+    """The purest split of one column, half way between two neighbouring values."""
+    order = np.argsort(values)
+    values, y = values[order], y[order]
+    last_rows_below = np.flatnonzero(values[1:] > values[:-1])
+    if len(last_rows_below) == 0:
+        return Split(purity=0.0, cutoff=float(values[0]))
+
+    purity_below = _prefix_purities(y)[last_rows_below]
+    purity_above = _prefix_purities(y[::-1])[::-1][last_rows_below + 1]
+    purities = purity_below + purity_above
+    best_row = last_rows_below[purities.argmax()]
+    below, above = values[best_row], values[best_row + 1]
+    middle = (below + above) / 2
+    # Between two adjacent floats, the middle can round up to the higher one.
+    return Split(float(purities.max()), float(middle if middle < above else below))
+
+
+def _prefix_purities(y: Array) -> Array:
+    """For each prefix of `y`, the sum of its squared class counts divided by its length."""
     order = np.argsort(y, kind="stable")
-    earlier = np.empty(len(y))
-    earlier[order] = np.arange(len(y)) - np.searchsorted(y[order], y[order])
-    return np.cumsum(2 * earlier + 1) / np.arange(1, len(y) + 1)
+    earlier_in_class = np.empty(len(y))
+    earlier_in_class[order] = np.arange(len(y)) - np.searchsorted(y[order], y[order])
+    # A row that follows n others of its class raises that square from n² to (n + 1)².
+    return np.cumsum(2 * earlier_in_class + 1) / np.arange(1, len(y) + 1)

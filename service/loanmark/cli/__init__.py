@@ -11,7 +11,7 @@ import typer
 
 from loanmark.cli import records, scoring, serving, training, versions
 from loanmark.cli.terminal import warn
-from loanmark.errors import LoanmarkError
+from loanmark.errors import LoanmarkError, Message, os_errors_explained
 
 app = typer.Typer(
     help="Learns from past loans which applicants will default, and explains every answer.",
@@ -36,15 +36,17 @@ app.add_typer(records.app, name="records")
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Work is spread over threads by `arrays.parallel`; BLAS would start one per core of the host.
+    """Runs a command, and turns a failure into a message and an exit status."""
+    # Work is spread over threads by `threads.parallel`. BLAS would start one for each core too.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # As an exception, so that half-written files are removed on the way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(arguments, prog_name="loanmark")
-    except (LoanmarkError, OSError, MemoryError) as error:
-        cause = str(error) or "There is not enough memory."
-        if isinstance(error, OSError) and error.filename:
-            cause = f"{error.filename}: {error.strerror}."
-        warn(f"Error: {cause}")
+        with os_errors_explained():
+            app(arguments, prog_name="loanmark")
+    except LoanmarkError as error:
+        warn(Message("Error: ", error.message))
+        sys.exit(1)
+    except MemoryError:
+        warn("Error: There is not enough memory.")
         sys.exit(1)

@@ -46,15 +46,15 @@ def export(
     models_dir: shared.ModelsDir = shared.MODELS,
 ) -> None:
     """Write the recorded applicants and their outcomes as a table to train on."""
-    from loanmark.records.export import frames
-    from loanmark.tables import writer
+    from loanmark.readers import writer
+    from loanmark.records.export import export_frames
 
     target = shared.open_store(models_dir).manifest(version).labels.target
     rows = known = 0
 
     def counted() -> Iterator["pl.DataFrame"]:
         nonlocal rows, known
-        for frame in frames(ledger, target, version, since, until):
+        for frame in export_frames(ledger, target, version, since, until):
             rows, known = rows + frame.height, known + frame[target].count()
             yield frame
 

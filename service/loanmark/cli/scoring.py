@@ -27,23 +27,21 @@ def evaluate(
     """Measure a model on a labelled table."""
     import orjson
 
+    from loanmark import workflow
     from loanmark.cli import views
-    from loanmark.scoring.assessment import Assessment
-    from loanmark.scoring.files import Reading
-    from loanmark.tables.reader import open_table
+    from loanmark.scoring import tables
 
-    loaded = shared.open_store(models_dir).load(version)
-    name = loaded.choose(model, threshold)
-    with open_table(file, loaded.manifest.columns.names, encoding) as table:
-        rows = Reading(loaded, table, decimal).labelled()
-        found = Assessment(loaded, [name], threshold).add(rows).evaluation(name)
+    loaded = workflow.load(models_dir, version)
     if json:
-        body = {**found, **table.noted()}
+        body = loaded.evaluate(
+            file, model=model, threshold=threshold, encoding=encoding, decimal=decimal
+        )
         sys.stdout.buffer.write(orjson.dumps(body, option=orjson.OPT_APPEND_NEWLINE))
         return
-    for note in table.notes:
+    evaluation, notes = tables.evaluate(loaded, file, model, threshold, encoding, decimal)
+    for note in notes:
         warn(f"Note: {note}")
-    views.evaluation(found)
+    views.evaluation(evaluation)
 
 
 def score(
@@ -60,32 +58,29 @@ def score(
     models_dir: shared.ModelsDir = shared.MODELS,
 ) -> None:
     """Score a table of any size: one row out for each row in."""
-    from loanmark.scoring.answers import DEFAULT_REASONS
-    from loanmark.scoring.files import Reading
-    from loanmark.tables import writer
-    from loanmark.tables.reader import open_table
+    from loanmark import workflow
+    from loanmark.readers import writer
+    from loanmark.scoring.tables import open_scorer
 
     writer.check_target(output, source=file)
-    loaded = shared.open_store(models_dir).load(version)
-    name = loaded.choose(model, threshold)
-    if reasons and loaded.models[name].best is None:
-        warn(f"Note: {name} is not additive here, so it gives no reasons.")
+    loaded = workflow.load(models_dir, version)
+    model = loaded.choose(model, threshold)
+    if reasons and not loaded.models[model].is_additive:
+        warn(f"Note: {model} is not additive here, so it gives no reasons.")
     if reasons is None:
-        reasons = DEFAULT_REASONS if loaded.manifest.policy else 0
+        reasons = loaded.default_reasons
     rows = flagged = 0
 
-    def frames() -> Iterator["pl.DataFrame"]:
+    def counted(frames: Iterator["pl.DataFrame"]) -> Iterator["pl.DataFrame"]:
         nonlocal rows, flagged
-        for frame in Reading(loaded, table, decimal).scored(name, threshold, reasons):
-            rows, flagged = rows + frame.height, flagged + frame["warnings"].count()
-            advance(table.done)
+        for frame in frames:
+            rows += frame["prediction"].count()
+            flagged += frame["warnings"].count()
+            advance(scorer.table.done)
             yield frame
 
-    with (
-        open_table(file, loaded.manifest.columns.names, encoding) as table,
-        progress("Scoring") as advance,
-    ):
-        writer.write(output, frames())
-    for note in table.notes:
+    with open_scorer(loaded, file, encoding, decimal) as scorer, progress("Scoring") as advance:
+        writer.write(output, counted(scorer.scored(model, threshold, reasons)))
+    for note in scorer.table.notes:
         warn(f"Note: {note}")
-    say(f"Wrote {rows:,} rows to {output}, by {name} of {loaded.name}. {flagged:,} have warnings.")
+    say(f"Wrote {rows:,} rows to {output}, by {model} of {loaded.name}. {flagged:,} have warnings.")

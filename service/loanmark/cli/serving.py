@@ -3,17 +3,18 @@
 import json
 import os
 import shlex
+import signal
 import socket
 import sys
 import tempfile
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Option
 
 from loanmark.cli import options as shared
-from loanmark.cli.terminal import say, warn
+from loanmark.cli.terminal import progress, say, warn
 from loanmark.errors import LoanmarkError
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ KEEP_ALIVE_SECONDS = 75
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"json": {"class": "loanmark.api.logs.Handler"}},
+    "handlers": {"json": {"class": "loanmark.api.logs.JsonLogHandler"}},
     "root": {"handlers": ["json"], "level": "WARNING"},
 }
 
@@ -47,36 +48,31 @@ def serve(
     settings = load(
         host=host, port=port, workers=workers, no_auth=no_auth or None, models_dir=models_dir
     )
-    with (
-        tempfile.TemporaryDirectory(prefix="loanmark-")
-        if settings.workers > 1
-        else nullcontext() as scratch
-    ):
-        if scratch:
+    with ExitStack() as cleanup:
+        if settings.workers > 1:  # they add up their metrics through files
+            scratch = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="loanmark-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = scratch
-        settings = _checked(settings)
-        _run(settings)
+        _run(_checked(settings))
     _exit()
 
 
 def demo(host: Host = None, port: Port = None, no_auth: NoAuth = False) -> None:
     """Train on the bundled loans and serve them. Nothing is kept afterwards."""
-    from loanmark.cli import training, views
-    from loanmark.scoring.policy import from_costs
+    from loanmark import workflow
+    from loanmark.cli import views
     from loanmark.settings import load
-    from loanmark.training.options import Options
 
     os.environ.pop("LOANMARK_DATABASE_URL", None)
     with tempfile.TemporaryDirectory(prefix="loanmark-demo-") as folder:
         given = {"host": host, "port": port, "no_auth": no_auth or None}
         settings = _checked(load(**given, workers=1, models_dir=folder))
-        _, version = training.fit(SAMPLE, Options("Status", positive=["bad"]))
-        version = version.with_policy(from_costs(700, 300, 0.1, version.require_backtest().risk))
-        store = shared.open_store(Path(folder))
-        store.promote(store.save(version).name)
+        with progress("Training") as advance:
+            version = workflow.train(SAMPLE, target="Status", positive="bad", on_progress=advance)
+        version = workflow.set_policy(version, loss=700, margin=300, refer_share=0.1)
+        workflow.save(version, folder)
         views.training(version.manifest)
         views.policy(version.manifest)
-        address, example = _address(settings), json.dumps(version.manifest.columns.example)
+        address, example = _address(settings), json.dumps(version.manifest.inputs.example)
         headers = "-H 'Content-Type: application/json'"
         if settings.api_keys:
             headers += ' -H "Authorization: Bearer ${LOANMARK_API_KEY%%,*}"'
@@ -87,13 +83,16 @@ def demo(host: Host = None, port: Port = None, no_auth: NoAuth = False) -> None:
 
 
 def _address(settings: "Settings") -> str:
+    """The URL at which this machine reaches the service."""
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-    return f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
+    if ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{settings.port}"
 
 
 def _checked(settings: "Settings") -> "Settings":
-    """Refuses what would fail, or be unsafe, once serving. Port 0 becomes a free one."""
-    from loanmark.api.gate import is_loopback
+    """The settings, unless serving with them would fail or be unsafe. Port 0 becomes a free one."""
+    from loanmark.api.middleware.auth import is_loopback
 
     if not (settings.api_keys or settings.no_auth or is_loopback(settings.host)):
         raise LoanmarkError(
@@ -119,7 +118,7 @@ def _checked(settings: "Settings") -> "Settings":
 def _run(settings: "Settings") -> None:
     import uvicorn
 
-    from loanmark.api import logs
+    from loanmark.api.logs import log_event
 
     # Each worker builds its app from the environment.
     os.environ["LOANMARK_MODELS_DIR"] = str(settings.models_dir)
@@ -128,7 +127,7 @@ def _run(settings: "Settings") -> None:
         warn(
             f"{settings.models_dir} has no versions. The service will be ready once one is trained."
         )
-    logs.event("info", "listening", address=_address(settings), workers=settings.workers)
+    log_event("info", "listening", address=_address(settings), workers=settings.workers)
     try:
         uvicorn.run(
             "loanmark.asgi:app",
@@ -145,11 +144,11 @@ def _run(settings: "Settings") -> None:
             timeout_worker_healthcheck=60,
         )
     except SystemExit as stop:  # uvicorn passes on the SIGTERM that it has dealt with
-        if stop.code != 128 + 15:
+        if stop.code != 128 + signal.SIGTERM:
             raise
 
 
 def _exit() -> NoReturn:
-    """Without waiting for a thread whose request outlived the time allowed for shutdown."""
+    """Ends the process without waiting for a request that outlived the time for shutdown."""
     sys.stderr.flush()
     os._exit(0)

@@ -5,19 +5,25 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from loanmark.errors import Message, flag_spelling
+
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _FIGURE = re.compile(r"[-+]?[0-9,.]*%?|\S+ to \S+")
+# Wider than any table, so that none is ever cut short or folded.
+_UNLIMITED_WIDTH = 100_000
 
 
-def _printable(text: str) -> str:
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+def _printable(text: str | Message) -> str:
+    """The text with its options as flags, and its control characters spelled out."""
+    spelled = text if isinstance(text, str) else text.spelled(flag_spelling)
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], spelled)
 
 
-def say(text: str = "") -> None:
+def say(text: str | Message = "") -> None:
     print(_printable(text), flush=True)
 
 
-def warn(text: str) -> None:
+def warn(text: str | Message) -> None:
     print(_printable(text), file=sys.stderr, flush=True)
 
 
@@ -34,22 +40,40 @@ def interval(ends: Sequence[float] | None) -> str:
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Plain columns that no width cuts short, with figures to the right."""
-    columns = []
-    for name, *cells in zip(header, *rows):
-        width = max(map(len, [name, *cells]))
-        pad = str.rjust if all(map(_FIGURE.fullmatch, cells)) else str.ljust
-        columns.append([pad(cell, width) for cell in (name, "-" * width, *cells)])
-    say("\n".join(["", title, *(("  " + "  ".join(line)).rstrip() for line in zip(*columns))]))
+    """Prints a table, with its columns of figures aligned to the right."""
+    from rich import box
+    from rich.console import Console
+    from rich.padding import Padding
+    from rich.table import Table
+    from rich.text import Text
+
+    rows = list(rows)
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for position, heading in enumerate(header):
+        has_figures = all(_FIGURE.fullmatch(row[position]) for row in rows)
+        grid.add_column(Text(_printable(heading)), justify="right" if has_figures else "left")
+    for row in rows:
+        grid.add_row(*(Text(_printable(cell)) for cell in row))
+    say(f"\n{title}")
+    Console(width=_UNLIMITED_WIDTH).print(Padding.indent(grid, 2))
 
 
 @contextmanager
-def progress(doing: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function that takes the share done. The bar goes to standard error."""
+def progress(activity: str) -> Iterator[Callable[[float], None]]:
+    """A function that takes the share done. Its bar appears on standard error at the first call."""
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task(doing, total=1)
-        yield lambda share: bar.update(task, completed=share)
-        bar.update(task, completed=1)
+    bar = Progress(console=Console(stderr=True), redirect_stdout=False)
+    task = bar.add_task(activity, total=1)
+
+    def advance(share: float) -> None:
+        bar.start()
+        bar.update(task, completed=share)
+
+    try:
+        yield advance
+        advance(1)
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,36 +1,15 @@
 """`loanmark train`."""
 
-from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Option
 
 from loanmark.cli import options as shared
 from loanmark.cli.terminal import progress, say
-from loanmark.cli.versions import save
-from loanmark.errors import LoanmarkError
-
-if TYPE_CHECKING:
-    from loanmark.scoring.version import Version
-    from loanmark.training.options import Options
-    from loanmark.training.study import Study
+from loanmark.errors import Message
 
 Many = list[str] | None
-
-
-def _split(given: Many) -> list[str]:
-    return [item.strip() for items in given or [] for item in items.split(",") if item.strip()]
-
-
-def fit(file: Path, options: "Options") -> tuple["Study", "Version"]:
-    from loanmark.training import pipeline, study
-
-    prepared, steps = study.prepare(file, options), count(1)
-    with progress("Training") as advance:
-        return prepared, pipeline.train(
-            prepared, options, lambda: advance(next(steps) / (options.folds + 1))
-        )
 
 
 def train(
@@ -67,50 +46,54 @@ def train(
     models_dir: shared.ModelsDir = shared.MODELS,
 ) -> None:
     """Fit the models, compare them, and save a new version."""
+    from loanmark import workflow
     from loanmark.cli import views
-    from loanmark.tables import writer
-    from loanmark.training import succession
-    from loanmark.training.options import DEFAULT_CLASSIFIERS, Options
+    from loanmark.readers import writer
 
     if save_held_out:
         writer.check_target(save_held_out, source=file)
-    options = Options(
-        target=target,
-        positive=positive or [],
-        negative=negative or [],
-        features=_split(features),
-        exclude=_split(exclude),
-        keep=_split(keep),
-        categorical=_split(categorical),
-        missing=_split(missing),
-        test_size=test_size,
-        date=date,
-        date_format=date_format,
-        folds=folds,
-        seed=seed,
-        transform=transform,
-        k=k,
-        penalty=penalty,
-        classifiers=list(dict.fromkeys(_split(classifiers))) or DEFAULT_CLASSIFIERS,
-        default_model=default_model,
-        encoding=encoding,
-        decimal=decimal,
-    )
-    store, remarks = shared.open_store(models_dir), []
-    study, version = fit(file, options)
-    if store.live():
-        try:
-            live = store.load()
-        except LoanmarkError as error:
-            remarks = [f"No comparison with the live version, and no policy from it: {error}"]
-        else:
-            version, inherited = succession.inherit_policy(version, live)
-            remarks = [succession.compare(version, live, study), inherited or ""]
-    saved = save(store, version, promote=promote)
+    options = {
+        "target": target,
+        "positive": positive,
+        "negative": negative,
+        "features": _split_at_commas(features),
+        "exclude": _split_at_commas(exclude),
+        "keep": _split_at_commas(keep),
+        "categorical": _split_at_commas(categorical),
+        "missing": _split_at_commas(missing),
+        "test_size": test_size,
+        "date": date,
+        "date_format": date_format,
+        "folds": folds,
+        "seed": seed,
+        "transform": transform,
+        "k": k,
+        "penalty": penalty,
+        "classifiers": _split_at_commas(classifiers),
+        "default_model": default_model,
+        "encoding": encoding,
+        "decimal": decimal,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    with progress("Training") as advance:
+        version = workflow.train(file, on_progress=advance, **given)
+    succession = workflow.succeed_live(version, models_dir)
+    version = workflow.add_version(succession.version, models_dir, promote=promote)
+
     views.training(version.manifest)
-    for remark in filter(None, remarks):
-        say(f"\n{remark}")
+    if succession.live:
+        say(Message("\n", workflow.compare(version, succession.live)))
+        if succession.took_policy:
+            say(f"\nThe policy of {succession.live.name} is carried forward.")
+    if succession.policy_problem:
+        say(Message("\n", succession.policy_problem))
     views.policy(version.manifest)
-    say(saved)
-    if save_held_out:
-        writer.write(save_held_out, [study.block.frame.filter(~study.training)])
+    views.saved(version.name, shared.open_store(models_dir))
+    if save_held_out and version.held_out:
+        writer.write(save_held_out, [version.held_out.block.frame])
+
+
+def _split_at_commas(arguments: Many) -> list[str] | None:
+    """The items of a flag that may be repeated, and may list several with commas between."""
+    items = [item.strip() for argument in arguments or [] for item in argument.split(",")]
+    return [item for item in items if item] or None

@@ -1,68 +1,30 @@
 """`loanmark models`, `promote`, `policy` and `report`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from loanmark.cli import options as shared
-from loanmark.cli.terminal import figure, say, table
-from loanmark.errors import LoanmarkError, UnavailableError
-
-if TYPE_CHECKING:
-    from loanmark.scoring.version import Version
-    from loanmark.store import Store
+from loanmark.cli.terminal import say
+from loanmark.errors import UnavailableError
 
 Amount = float | None
 
 
-def save(store: "Store", version: "Version", *, promote: bool) -> str:
-    """Saves the version, and makes it live if asked or if it is the first. Says which."""
-    name, live = store.save(version).name, store.live()
-    saved = f"\nSaved {store.folder / name}."
-    if promote or live is None:
-        store.promote(name)
-        return f"{saved} {name} is now live."
-    return f"{saved} {live} is still live. To switch: loanmark promote {name}"
-
-
 def models(models_dir: shared.ModelsDir = shared.MODELS) -> None:
     """List the versions and their figures."""
-    store, rows, refusals = shared.open_store(models_dir), [], []
+    from loanmark.cli import views
+
+    store = shared.open_store(models_dir)
+    manifests, refusals = {}, []
     for name in store.names():
         try:
-            manifest = store.load(name).manifest
+            manifests[name] = store.load(name).manifest
         except UnavailableError as error:
             refusals.append(f"Refused: {error}")
-            continue
-        policy = manifest.policy
-        about = [
-            name + " (live)" * (name == store.live()),
-            manifest.created[:16].replace("T", " "),
-            manifest.labels.target,
-            f"{policy.approve_below:.3f} to {policy.decline_from:.3f}" if policy else "-",
-        ]
-        for model, own in manifest.models.items():
-            figures, default = own.measured, model == manifest.default_model
-            measured = [
-                figure(figures["accuracy"]),
-                figure(figures["auc"]),
-                "test" if own.test else "CV",
-            ]
-            rows.append([*about, model + " *" * default, *measured])
-            about = [""] * len(about)
-    if rows:
-        header = [
-            "version",
-            "created (UTC)",
-            "target",
-            "cut-offs",
-            "model",
-            "accuracy",
-            "AUC",
-            "on",
-        ]
-        table(f"Versions in {models_dir} (* is the default model)", header, rows)
+    if manifests:
+        views.versions(manifests, store)
     elif not refusals:
         say(f"{models_dir} has no versions. Run: loanmark train FILE --target COL")
     for refusal in refusals:
@@ -74,7 +36,9 @@ def promote(
     models_dir: shared.ModelsDir = shared.MODELS,
 ) -> None:
     """Make a version live. Rolling back is the same command."""
-    shared.open_store(models_dir).promote(version)
+    from loanmark import workflow
+
+    workflow.promote(models_dir, version)
     say(f"{version} is now live.")
 
 
@@ -89,33 +53,30 @@ def policy(
     models_dir: shared.ModelsDir = shared.MODELS,
 ) -> None:
     """Print the strategy table. Given costs or cut-offs, save a version that has that policy."""
+    from loanmark import workflow
     from loanmark.cli import views
-    from loanmark.scoring.policy import from_costs, from_cutoffs
 
-    store = shared.open_store(models_dir)
-    loaded = store.load(version)
-    risk, chosen = loaded.require_backtest().risk, None
-    costs, cutoffs = {loss, margin, refer_share} != {None}, {approve_below, decline_from} != {None}
-    if loss is not None and margin is not None and not cutoffs:
-        chosen = from_costs(loss, margin, refer_share or 0, risk)
-    elif approve_below is not None and decline_from is not None and not costs:
-        chosen = from_cutoffs(approve_below, decline_from)
-    elif costs or cutoffs or promote:
-        raise LoanmarkError(
-            "A policy needs either --loss and --margin, with --refer-share if you like, "
-            "or --approve-below and --decline-from."
-        )
-    if chosen:
-        loaded = loaded.with_policy(chosen)
-        closing = save(store, loaded, promote=promote)
-    else:
-        closing = f"\nTo give {loaded.name} a new policy: loanmark policy --loss L --margin M"
+    loaded = workflow.load(models_dir, version)
+    risks = loaded.require_backtest().risk
+    options = {
+        "loss": loss,
+        "margin": margin,
+        "refer_share": refer_share,
+        "approve_below": approve_below,
+        "decline_from": decline_from,
+    }
+    is_new = promote or any(value is not None for value in options.values())
+    if is_new:
+        loaded = workflow.save(workflow.set_policy(loaded, **options), models_dir, promote=promote)
     views.strategy(loaded.manifest)
     views.groups(loaded.manifest)
     views.policy(loaded.manifest)
-    if refer_share and len(set(risk.tolist())) < 100 * loaded.manifest.data.folds:
+    if refer_share and len(set(risks.tolist())) < 100 * loaded.manifest.data.folds:
         say("The model gives few different risks, so the share referred can be far from yours.")
-    say(closing)
+    if is_new:
+        views.saved(loaded.name, shared.open_store(models_dir))
+    else:
+        say(f"\nTo give {loaded.name} a new policy: loanmark policy --loss L --margin M")
 
 
 def report(
@@ -124,10 +85,11 @@ def report(
     models_dir: shared.ModelsDir = shared.MODELS,
 ) -> None:
     """Write the validation report as one HTML file."""
+    from loanmark import workflow
+    from loanmark.readers.writer import replacing
     from loanmark.report.page import render
-    from loanmark.tables.writer import replacing
 
-    loaded = shared.open_store(models_dir).load(version)
+    loaded = workflow.load(models_dir, version)
     with replacing(output) as file:
         file.write(render(loaded).encode())
     say(f"Wrote the report on {loaded.name} to {output}.")

@@ -1,108 +1,133 @@
 """Versions and evaluations, as they are printed."""
 
+from collections import defaultdict
+
 from loanmark.cli.terminal import figure, interval, percent, say, table
 from loanmark.errors import listed, quoted
 from loanmark.evaluation.figures import Figures
-from loanmark.scoring.assessment import Evaluation
+from loanmark.scoring.backtest import DecisionOutcomes
+from loanmark.scoring.evaluator import Evaluation
 from loanmark.scoring.manifest import Manifest
-from loanmark.scoring.policy import DecisionOutcomes
+from loanmark.scoring.policy import DECISIONS
+from loanmark.store import Store
 
-WIDEST_MATRIX = 30
+MAX_MATRIX_CLASSES = 30
+MISTAKES_SHOWN = 10
 
 
 def training(manifest: Manifest) -> None:
+    """What training did with the table, and how each model came out."""
     data, labels = manifest.data, manifest.labels
-    classes = listed([f"{quoted(c)} ({n:,})" for c, n in zip(labels.classes, data.class_rows)])
+    classes = [f"{quoted(name)} ({rows:,})" for name, rows in zip(labels.classes, data.class_rows)]
     say(f"\n{data.file}: {data.training_rows:,} training rows, {data.test_rows:,} held out.")
     say(f"Split: {data.split}. Transform: {manifest.transform}.")
-    say(f"{labels.target}: {classes}, from {len(manifest.columns.names)} columns.")
+    say(f"{labels.target}: {listed(classes)}, from {len(manifest.terms)} columns.")
     for note in manifest.notes:
         say(f"Note: {note}")
-    by_reason: dict[str, list[str]] = {}
-    for column in manifest.left_out:
-        by_reason.setdefault(column.reason, []).append(column.name)
-    if by_reason:
-        say("\nLeft out (--keep overrules a guard)")
-        for reason, names in by_reason.items():
-            say(f"  {', '.join(names)}: {reason}")
+    _left_out(manifest)
     table(
         "The strongest columns. Was each one known when the loan was made? If not, --exclude it.",
         ["column", "AUC alone"],
         [[column.name, figure(column.auc, ".3f")] for column in manifest.strongest],
     )
-    _comparison(manifest)
-    own = manifest.models[manifest.default_model]
-    where = "held-out rows" if own.test else "cross-validation"
-    _matrix(f"Confusion matrix: {manifest.default_model}, {where}", own.measured)
+    _models(manifest)
+    default = manifest.models[manifest.default_model]
+    where = "held-out rows" if default.test else "cross-validation"
+    _confusion_matrix(f"Confusion matrix: {manifest.default_model}, {where}", default.measured)
     groups(manifest)
 
 
-def _comparison(manifest: Manifest) -> None:
+def _left_out(manifest: Manifest) -> None:
+    names_by_reason = defaultdict(list)
+    for column in manifest.left_out:
+        names_by_reason[column.reason].append(column.name)
+    if names_by_reason:
+        say("\nLeft out (--keep overrules a guard)")
+    for reason, names in names_by_reason.items():
+        say(f"  {', '.join(names)}: {reason}")
+
+
+def _models(manifest: Manifest) -> None:
+    """Each model's figures, above those of always guessing the commonest class."""
     rows = []
-    for name, own in manifest.models.items():
-        k = f" (k={own.parameters['k']})" if "k" in own.parameters else ""
-        shown = [
-            n for f in (own.cross_validation, own.test) if f for n in (f["accuracy"], f["auc"])
-        ]
-        shown += [own.measured["log_loss"], own.measured["calibration_error"]]
-        rows.append([name + k + " *" * (name == manifest.default_model), *map(figure, shown)])
-    counts, test = manifest.data.class_rows, manifest.models[manifest.default_model].test
-    commonest = counts.index(max(counts))
-    header, guess = ["model", "CV accuracy", "CV AUC"], [max(counts) / sum(counts), 0.5]
+    for name, results in manifest.models.items():
+        k = f" (k={results.parameters['k']})" if "k" in results.parameters else ""
+        values = [results.cross_validation["accuracy"], results.cross_validation["auc"]]
+        if results.test:
+            values += [results.test["accuracy"], results.test["auc"]]
+        values += [results.measured["log_loss"], results.measured["calibration_error"]]
+        rows.append([_starred(name + k, name == manifest.default_model), *map(figure, values)])
+
+    class_rows, test = manifest.data.class_rows, manifest.models[manifest.default_model].test
+    commonest = class_rows.index(max(class_rows))
+    header = ["model", "CV accuracy", "CV AUC"]
+    guessing = [max(class_rows) / sum(class_rows), 0.5]
     if test:
         right = sum(row[commonest] for row in test["confusion_matrix"]["counts"])
-        header, guess = [*header, "test accuracy", "test AUC"], [*guess, right / test["rows"], 0.5]
+        header += ["test accuracy", "test AUC"]
+        guessing += [right / test["rows"], 0.5]
     always = f"always {quoted(manifest.labels.classes[commonest])}"
-    rows.append([always, *map(figure, guess), "-", "-"])
+    rows.append([always, *map(figure, guessing), "-", "-"])
     table("Models (* is the default)", [*header, "log loss", "calibration error"], rows)
 
 
-def _matrix(title: str, figures: Figures) -> None:
+def _starred(model: str, is_default: bool) -> str:
+    return f"{model} *" if is_default else model
+
+
+def _confusion_matrix(title: str, figures: Figures) -> None:
+    """The matrix or, with too many classes to show, its commonest mistakes."""
     labels, counts = figures["confusion_matrix"]["labels"], figures["confusion_matrix"]["counts"]
-    if len(labels) <= WIDEST_MATRIX:
-        rows = [[label, *(f"{n:,}" for n in row)] for label, row in zip(labels, counts)]
+    if len(labels) <= MAX_MATRIX_CLASSES:
+        rows = [[label, *(f"{count:,}" for count in row)] for label, row in zip(labels, counts)]
         table(title, ["predicted \\ actual", *labels], rows)
         return
-    cells = ((n, p, a) for p, row in zip(labels, counts) for a, n in zip(labels, row))
-    worst = sorted(((n, p, a) for n, p, a in cells if n and p != a), reverse=True)[:10]
-    rows = [[predicted, actual, f"{n:,}"] for n, predicted, actual in worst]
+    mistakes = [
+        (count, predicted, actual)
+        for predicted, row in zip(labels, counts)
+        for actual, count in zip(labels, row)
+        if count and predicted != actual
+    ]
+    commonest = sorted(mistakes, reverse=True)[:MISTAKES_SHOWN]
+    rows = [[predicted, actual, f"{count:,}"] for count, predicted, actual in commonest]
     table(f"{title}: its commonest mistakes", ["predicted", "actual", "rows"], rows)
 
 
-def evaluation(found: Evaluation) -> None:
-    say(f"{found['model']}, {found['version']}: {found['rows']:,} rows.")
-    chance = f"About {found['training_rows_by_chance']:,} would by chance"
-    cautions = {
-        f"equal a training row. {chance}; any more flatter the model": found["training_rows"],
-        "have no outcome, and are left out": found["unlabelled_rows"],
-        "hold values unlike any in training": found["flagged_rows"],
-    }
-    for caution, count in cautions.items():
-        if count:
-            say(f"{count:,} rows {caution}.")
-    _matrix("Confusion matrix", found)
-    intervals = {"accuracy": found["accuracy_interval"], "auc": found["auc_interval"]}
+def evaluation(figures: Evaluation) -> None:
+    say(f"{figures['model']}, {figures['version']}: {figures['rows']:,} rows.")
+    if figures["training_rows"]:
+        say(
+            f"{figures['training_rows']:,} rows equal a training row. About "
+            f"{figures['training_rows_by_chance']:,} would by chance; any more flatter the model."
+        )
+    if figures["unlabelled_rows"]:
+        say(f"{figures['unlabelled_rows']:,} rows have no outcome, and are left out.")
+    if figures["flagged_rows"]:
+        say(f"{figures['flagged_rows']:,} rows hold values unlike any in training.")
+    _confusion_matrix("Confusion matrix", figures)
+    intervals = {"accuracy": figures["accuracy_interval"], "auc": figures["auc_interval"]}
     rows = [
         [name.replace("_", " "), figure(value), interval(intervals.get(name))]
-        for name, value in found.items()
+        for name, value in figures.items()
         if isinstance(value, float)
     ]
-    positive = found["positive"]
+    positive = figures["positive"]
     title = f"With {quoted(positive)} as positive" if positive else "Rates are means over classes"
     table(title, ["figure", "value", "95% interval"], rows)
-    if found["decisions"]:
-        _decisions(found["decisions"])
+    if figures["decisions"]:
+        _decisions(figures["decisions"])
 
 
-def _decisions(found: DecisionOutcomes) -> None:
-    bands = {"approve": found["approve"], "refer": found["refer"], "decline": found["decline"]}
-    rows = [
-        [name, f"{band['rows']:,}", f"{band['defaults']:,}", percent(band["default_rate"])]
-        for name, band in bands.items()
-    ]
+def _decisions(outcomes: DecisionOutcomes) -> None:
+    rows = []
+    for decision in DECISIONS:
+        band = outcomes[decision]
+        counts = [f"{band['rows']:,}", f"{band['defaults']:,}"]
+        rows.append([decision, *counts, percent(band["default_rate"])])
     table("Decisions against outcomes", ["decision", "rows", "defaults", "default rate"], rows)
-    if found["cost"] is not None:
-        say(f"  Mistakes cost {found['cost']:,.2f}. Approved loans made {found['profit']:,.2f}.")
+    cost, profit = outcomes["cost"], outcomes["profit"]
+    if cost is not None:
+        say(f"  Mistakes cost {cost:,.2f}. Approved loans made {profit:,.2f}.")
 
 
 def strategy(manifest: Manifest) -> None:
@@ -118,19 +143,50 @@ def strategy(manifest: Manifest) -> None:
 
 
 def policy(manifest: Manifest) -> None:
-    if own := manifest.policy:
-        low, high = own.approve_below, own.decline_from
+    if manifest.policy:
+        low, high = manifest.policy.approve_below, manifest.policy.decline_from
         between = ", refer between" if low < high else ""
         say(f"\nPolicy: approve below {low:.4f}, decline from {high:.4f}{between}.")
 
 
 def groups(manifest: Manifest) -> None:
+    """Outcomes for each protected group, if there are any."""
     rows = []
-    for own in manifest.groups:
-        counts = f"{own['rows']:,}", f"{own['defaults']:,}"
-        rates = own["approval_rate"], own["false_positive_rate"], own["false_negative_rate"]
-        rows.append([own["column"], own["group"], *counts, *map(percent, rates)])
+    for group in manifest.groups:
+        counts = f"{group['rows']:,}", f"{group['defaults']:,}"
+        rates = group["approval_rate"], group["false_positive_rate"], group["false_negative_rate"]
+        rows.append([group["column"], group["group"], *counts, *map(percent, rates)])
     if rows:
         rule = "under the policy" if manifest.policy else "by the most probable class"
         header = ["column", "group", "rows", "defaults", "approved", "good refused", "bad passed"]
         table(f"Outcomes by group (out-of-fold, {rule})", header, rows)
+
+
+def saved(name: str, store: Store) -> None:
+    """Where a new version went, and which one is live now."""
+    live = store.live()
+    if live == name:
+        status = f"{name} is now live."
+    else:
+        status = f"{live} is still live. To switch: loanmark promote {name}"
+    say(f"\nSaved {store.folder / name}. {status}")
+
+
+def versions(manifests: dict[str, Manifest], store: Store) -> None:
+    """A row for each model of each version."""
+    rows = []
+    for name, manifest in manifests.items():
+        rule = manifest.policy
+        about = [
+            f"{name} (live)" if name == store.live() else name,
+            manifest.created[:16].replace("T", " "),
+            manifest.labels.target,
+            interval([rule.approve_below, rule.decline_from]) if rule else "-",
+        ]
+        for model, results in manifest.models.items():
+            figures = [figure(results.measured["accuracy"]), figure(results.measured["auc"])]
+            starred = _starred(model, model == manifest.default_model)
+            rows.append([*about, starred, *figures, "test" if results.test else "CV"])
+            about = [""] * len(about)
+    header = ["version", "created (UTC)", "target", "cut-offs", "model", "accuracy", "AUC", "on"]
+    table(f"Versions in {store.folder} (* is the default model)", header, rows)

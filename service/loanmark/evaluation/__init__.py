@@ -1,1 +1,1 @@
-"""Labels and predictions in, figures out. What is undefined is None."""
+"""Evaluation: labels and predictions in, figures out. A figure that is undefined is None."""

@@ -1,4 +1,4 @@
-"""The shape of an evaluation, as it is saved, printed and served."""
+"""The fields of an evaluation, as it is saved, printed and served."""
 
 from typing import Literal
 
@@ -6,6 +6,8 @@ from typing_extensions import TypedDict
 
 
 class ConfusionMatrix(TypedDict):
+    """The rows counted by predicted class and by actual class."""
+
     labels: list[str]
     rows: Literal["predicted"]
     columns: Literal["actual"]
@@ -13,7 +15,7 @@ class ConfusionMatrix(TypedDict):
 
 
 class Rates(TypedDict):
-    """One class against the rest."""
+    """The rates of one class against the rest."""
 
     sensitivity: float | None
     specificity: float | None
@@ -28,10 +30,14 @@ class Rates(TypedDict):
 
 
 class ClassRates(Rates):
+    """The rates of the class called `label` against the rest."""
+
     label: str
 
 
 class Agreement(TypedDict):
+    """The accuracy, and how it compares with what needs no model."""
+
     accuracy: float
     accuracy_interval: list[float]
     no_information_rate: float
@@ -41,7 +47,7 @@ class Agreement(TypedDict):
 
 
 class RocCurve(TypedDict):
-    """At each threshold, a row counts as positive when its probability is above it."""
+    """Points of the ROC curve. A row counts as positive when its risk is above the threshold."""
 
     thresholds: list[float]
     sensitivity: list[float]
@@ -49,20 +55,37 @@ class RocCurve(TypedDict):
 
 
 class CalibrationBin(TypedDict):
+    """Rows of similar risk, with their mean risk and the rate that was observed."""
+
     rows: int
     expected: float
     observed: float
 
 
 class Ranking(TypedDict):
+    """How well the risks put the rows in order. It is defined only for two classes."""
+
     auc_interval: list[float] | None
     gini: float | None
     ks: float | None
     roc: RocCurve | None
 
 
+class OverallFigures(Agreement):
+    """The part of `Figures` that is built in the same way for any number of classes."""
+
+    rows: int
+    confusion_matrix: ConfusionMatrix
+    brier_score: float
+    log_loss: float
+    calibration_error: float
+
+
 class Figures(Agreement, Rates, Ranking):
-    """With more than two classes, the rates and the AUC are means over `per_class`."""
+    """All the figures of one model on one set of rows.
+
+    With more than two classes, the rates and the AUC are means over `per_class`.
+    """
 
     rows: int
     confusion_matrix: ConfusionMatrix

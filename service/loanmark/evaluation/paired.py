@@ -1,48 +1,79 @@
-"""Whether two models really differ, judged on the same rows."""
+"""Paired tests of whether two models really differ, judged on the same rows."""
 
 import math
+from typing import NamedTuple
 
 from loanmark.evaluation.figures import Difference
-from loanmark.evaluation.ranking import Ranks, delong_error
-from loanmark.evaluation.tally import Tally
+from loanmark.evaluation.ranking import Ranks, delong_standard_error
+from loanmark.evaluation.tally import Predictions, Tally
 
-LEVEL = 0.05
+SIGNIFICANCE_LEVEL = 0.05
 
 
-def difference(ours: Tally, theirs: Tally, name: str) -> Difference:
-    """DeLong's test of the AUCs, and McNemar's exact test of the accuracies."""
+class PairedTest(NamedTuple):
+    """One model's figure less its rival's, and the two-sided p-value of that gap."""
+
+    gap: float
+    p_value: float
+
+
+def difference(tally: Tally, rival_tally: Tally, rival_name: str) -> Difference:
+    """How a model differs from a rival. The AUC decides where it can be tested, else accuracy."""
+    model, rival = tally.predictions(), rival_tally.predictions()
+    accuracy = _mcnemar_test(model, rival)
+    auc_gap = auc_p_value = None
+    if len(tally.classes) == 2:
+        auc_gap, auc_p_value = _delong_test(model, rival)
+
+    evidence = f"{len(model.actual):,} rows"
+    if auc_gap is None or auc_p_value is None:
+        measure, deciding_test = "accuracy", accuracy
+    else:
+        measure, deciding_test = "AUC", PairedTest(auc_gap, auc_p_value)
+        evidence += f", {(model.actual == 0).sum():,} of them {tally.classes[0]}"
+    return {
+        "model": rival_name,
+        "accuracy_difference": accuracy.gap,
+        "accuracy_p_value": accuracy.p_value,
+        "auc_difference": auc_gap,
+        "auc_p_value": auc_p_value,
+        "differs": deciding_test.p_value < SIGNIFICANCE_LEVEL,
+        "verdict": _verdict(measure, deciding_test, rival_name, evidence),
+    }
+
+
+def _mcnemar_test(model: Predictions, rival: Predictions) -> PairedTest:
+    """McNemar's exact test of the accuracies, on the rows that only one of the two gets right."""
     from scipy import special  # a server that only predicts need not load it
 
-    (actual, predicted, risk), (_, rival, rival_risk) = ours.arrays(), theirs.arrays()
-    wins = int(((predicted == actual) & (rival != actual)).sum())
-    losses = int(((predicted != actual) & (rival == actual)).sum())
-    accuracy_gap = (wins - losses) / len(actual)
-    accuracy_p = min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
+    model_is_right = model.predicted == model.actual
+    rival_is_right = rival.predicted == model.actual
+    wins = int((model_is_right & ~rival_is_right).sum())
+    losses = int((rival_is_right & ~model_is_right).sum())
+    one_sided_p_value = float(special.bdtr(min(wins, losses), wins + losses, 0.5))
+    return PairedTest((wins - losses) / len(model.actual), min(1.0, 2 * one_sided_p_value))
 
-    auc_gap = auc_p = None
-    positive = actual == 0
-    if len(ours.classes) == 2 and positive.any() and not positive.all():
-        gaps = Ranks(positive, risk).placements() - Ranks(positive, rival_risk).placements()
-        auc_gap = float(gaps[positive].mean())
-        if (error := delong_error(positive, gaps)) is not None:
-            auc_p = math.erfc(abs(auc_gap) / max(error, 1e-12) / math.sqrt(2))
 
-    measure, gap, p, evidence = "accuracy", accuracy_gap, accuracy_p, f"{len(actual):,} rows"
-    if auc_gap is not None and auc_p is not None:
-        measure, gap, p = "AUC", auc_gap, auc_p
-        evidence += f", {positive.sum():,} of them {ours.classes[0]}"
-    size = f"{measure} {gap:+.4f}, " + ("p < 0.001" if p < 0.001 else f"p = {p:.2g}")
-    verdict = (
-        f"{'Better' if gap > 0 else 'Worse'} than {name} ({size})."
-        if p < LEVEL
-        else f"No real difference from {name} shows in {evidence} ({size})."
-    )
-    return {
-        "model": name,
-        "accuracy_difference": accuracy_gap,
-        "accuracy_p_value": accuracy_p,
-        "auc_difference": auc_gap,
-        "auc_p_value": auc_p,
-        "differs": p < LEVEL,
-        "verdict": verdict,
-    }
+def _delong_test(model: Predictions, rival: Predictions) -> tuple[float | None, float | None]:
+    """The gap between the AUCs, and its p-value by DeLong's test.
+
+    The gap needs one row of each class, and the p-value needs two.
+    """
+    positive = model.actual == 0
+    if positive.all() or not positive.any():
+        return None, None
+    gaps = Ranks(positive, model.risk).placements() - Ranks(positive, rival.risk).placements()
+    auc_gap = float(gaps[positive].mean())
+    error = delong_standard_error(positive, gaps)
+    if error is None:
+        return auc_gap, None
+    return auc_gap, math.erfc(abs(auc_gap) / max(error, 1e-12) / math.sqrt(2))
+
+
+def _verdict(measure: str, test: PairedTest, rival_name: str, evidence: str) -> str:
+    p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.2g}"
+    result = f"{measure} {test.gap:+.4f}, {p_value}"
+    if test.p_value < SIGNIFICANCE_LEVEL:
+        comparison = "Better" if test.gap > 0 else "Worse"
+        return f"{comparison} than {rival_name} ({result})."
+    return f"No real difference from {rival_name} shows in {evidence} ({result})."

@@ -1,75 +1,93 @@
-"""How well probabilities order the rows, and how far they can be taken at their word."""
+"""How well risks put the rows in order: the AUC, Gini, KS and the ROC curve."""
 
 import math
 
 import numpy as np
 
 from loanmark.arrays import Array
-from loanmark.evaluation.figures import CalibrationBin, Ranking
+from loanmark.evaluation.figures import Ranking, RocCurve
 
-ROC_POINTS = 200
+MAX_ROC_POINTS = 200
 Z_95 = 1.959963984540054
 UNRANKED: Ranking = {"auc_interval": None, "gini": None, "ks": None, "roc": None}
 
 
 class Ranks:
-    """Positives and negatives, counted at each distinct risk in rising order."""
+    """The positive and negative rows, counted at each distinct risk in rising order.
+
+    `positive` and `risk` are (rows,). `auc` is the chance that a positive row has a higher risk
+    than a negative one, with a tie counted as half. It is None unless both kinds of row occur.
+    """
 
     def __init__(self, positive: Array, risk: Array) -> None:
         self.positive = positive
-        self.risks, self.places = np.unique(risk, return_inverse=True)
-        self.counts = [
-            np.bincount(self.places[s], minlength=len(self.risks)) for s in (positive, ~positive)
-        ]
+        self.distinct_risks, self.row_ranks = np.unique(risk, return_inverse=True)
+        rank_count = len(self.distinct_risks)
+        self.positive_counts = np.bincount(self.row_ranks[positive], minlength=rank_count)
+        self.negative_counts = np.bincount(self.row_ranks[~positive], minlength=rank_count)
         self.auc: float | None = None
         if positive.any() and not positive.all():
-            self.auc = float(self.counts[0] @ self._below(1) / positive.sum())
-
-    def _below(self, side: int) -> Array:
-        counts = self.counts[side]
-        return (counts.cumsum() - counts / 2) / counts.sum()
+            negatives_below = _share_below(self.negative_counts)
+            self.auc = float(self.positive_counts @ negatives_below / positive.sum())
 
     def placements(self) -> Array:
         """For each row, the share of the other class that it is rightly ordered against."""
-        return np.where(self.positive, self._below(1)[self.places], 1 - self._below(0)[self.places])
+        negatives_below = _share_below(self.negative_counts)[self.row_ranks]
+        positives_above = 1 - _share_below(self.positive_counts)[self.row_ranks]
+        return np.where(self.positive, negatives_below, positives_above)
 
     def figures(self) -> Ranking:
         if self.auc is None:
             return UNRANKED
-        error = delong_error(self.positive, self.placements())
-        caught, alarms = (np.append(1, 1 - c.cumsum() / c.sum()) for c in self.counts)
-        thresholds = np.append(min(0, np.nextafter(self.risks[0], -1)), self.risks)
-        kept = np.arange(len(caught))
-        if len(kept) > ROC_POINTS:
-            kept = np.unique(np.searchsorted(-caught - alarms, np.linspace(-2, 0, ROC_POINTS)))
+        error = delong_standard_error(self.positive, self.placements())
+        interval = None
+        if error is not None:
+            interval = [max(self.auc - Z_95 * error, 0), min(self.auc + Z_95 * error, 1)]
+
+        # The first threshold lies below every risk, so that every row counts as positive.
+        lowest_threshold = min(0, np.nextafter(self.distinct_risks[0], -1))
+        thresholds = np.append(lowest_threshold, self.distinct_risks)
+        sensitivity = np.append(1, _share_above(self.positive_counts))
+        false_positive_rate = np.append(1, _share_above(self.negative_counts))
         return {
-            "auc_interval": None
-            if error is None
-            else [max(self.auc - Z_95 * error, 0), min(self.auc + Z_95 * error, 1)],
+            "auc_interval": interval,
             "gini": 2 * self.auc - 1,
-            "ks": float(np.abs(caught - alarms).max()),
-            "roc": {
-                "thresholds": thresholds[kept][::-1].tolist(),
-                "sensitivity": caught[kept][::-1].tolist(),
-                "false_positive_rate": alarms[kept][::-1].tolist(),
-            },
+            "ks": float(np.abs(sensitivity - false_positive_rate).max()),
+            "roc": _roc_curve(thresholds, sensitivity, false_positive_rate),
         }
 
 
-def delong_error(positive: Array, placements: Array) -> float | None:
-    """The standard error of an AUC, or of a difference of two (DeLong and others, 1988)."""
-    sides = placements[positive], placements[~positive]
-    if min(map(len, sides)) < 2:
+def delong_standard_error(positive: Array, placements: Array) -> float | None:
+    """The standard error of an AUC, or of a difference of two (DeLong and others, 1988).
+
+    Its square is the sum, over the two classes, of the placements' variance divided by the rows.
+    """
+    by_class = [placements[positive], placements[~positive]]
+    if any(len(values) < 2 for values in by_class):
         return None
-    return math.sqrt(sum(side.var(ddof=1) / len(side) for side in sides))
+    return math.sqrt(sum(values.var(ddof=1) / len(values) for values in by_class))
 
 
-def calibration(happened: Array, risk: Array) -> list[CalibrationBin]:
-    """Up to ten equally full bins of risk. Equal risks stay together."""
-    bins = np.searchsorted(np.quantile(risk, np.arange(1, 10) / 10), risk)
-    sums = (np.bincount(bins, weights).tolist() for weights in (None, risk, happened))
-    return [
-        {"rows": rows, "expected": expected / rows, "observed": observed / rows}
-        for rows, expected, observed in zip(*sums)
-        if rows
-    ]
+def _share_below(counts: Array) -> Array:
+    """At each distinct risk, the share of the rows below it, with half of those at it."""
+    return (counts.cumsum() - counts / 2) / counts.sum()
+
+
+def _share_above(counts: Array) -> Array:
+    """At each distinct risk, the share of the rows strictly above it."""
+    return 1 - counts.cumsum() / counts.sum()
+
+
+def _roc_curve(thresholds: Array, sensitivity: Array, false_positive_rate: Array) -> RocCurve:
+    """The curve from (0, 0) to (1, 1), thinned to evenly spaced points of its own."""
+    kept = np.arange(len(thresholds))
+    if len(kept) > MAX_ROC_POINTS:
+        # This rises from -2 to 0 along the curve.
+        progress = -sensitivity - false_positive_rate
+        kept = np.unique(np.searchsorted(progress, np.linspace(-2, 0, MAX_ROC_POINTS)))
+    highest_first = kept[::-1]
+    return {
+        "thresholds": thresholds[highest_first].tolist(),
+        "sensitivity": sensitivity[highest_first].tolist(),
+        "false_positive_rate": false_positive_rate[highest_first].tolist(),
+    }

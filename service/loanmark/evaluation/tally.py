@@ -1,107 +1,149 @@
-"""What an evaluation needs to remember about the rows that it has seen."""
+"""A running record of a model's predictions, from which all its figures are computed."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import NamedTuple
 
 import numpy as np
 
 from loanmark.arrays import Array
-from loanmark.evaluation import confusion, ranking
-from loanmark.evaluation.figures import Figures
+from loanmark.evaluation import confusion
+from loanmark.evaluation.calibration import calibration_error, calibration_table
+from loanmark.evaluation.figures import CalibrationBin, ClassRates, Figures, OverallFigures
+from loanmark.evaluation.ranking import UNRANKED, Ranks
+from loanmark.evaluation.sample import ProbabilitySample
 
-# Past this many probabilities, the AUC of more than two classes comes from a sample of the rows.
-MOST_CELLS = 10_000_000
-_GOLDEN = (5**0.5 - 1) / 2
+
+class Predictions(NamedTuple):
+    """Each row's actual class, predicted class and risk. All are (rows,).
+
+    `risk` is the probability of the positive class, which is class 0. With more than two classes
+    it is that of the predicted class.
+    """
+
+    actual: Array
+    predicted: Array
+    risk: Array
 
 
 class Tally:
-    """`risk` is the positive class's probability or, with more classes, the predicted one's."""
+    """What an evaluation needs to remember about its rows, which arrive a block at a time."""
 
     def __init__(self, classes: Sequence[str]) -> None:
         self.classes = list(classes)
         self.rows = 0
-        self._parts: list[tuple[Array, ...]] = []
-        self._losses = np.zeros(2)
-        self._sample: list[tuple[Array, ...]] = []
-        self._share = 1.0
+        self._blocks: list[Predictions] = []
+        self._brier_sum = 0.0
+        self._log_loss_sum = 0.0
+        self._sample = ProbabilitySample(len(self.classes))
 
     def add(self, actual: Array, predicted: Array, probabilities: Array) -> None:
+        """Adds rows. The classes are (rows,), and `probabilities` is (rows, classes)."""
         rows = np.arange(len(actual))
-        truth = probabilities[rows, actual]
-        squares = np.vecdot(probabilities, probabilities) - 2 * truth + 1
-        two = len(self.classes) == 2
-        risk = probabilities[:, 0].copy() if two else probabilities[rows, predicted]
-        logs = np.log(np.maximum(truth, np.finfo(float).eps))
-        self._losses += squares.sum() / (2 if two else 1), -logs.sum()
-        self._parts.append((actual.astype(np.int16), predicted.astype(np.int16), risk))
-        lots = (rows + self.rows) * _GOLDEN % 1
-        self._keep([] if two else [(lots, actual, probabilities)], len(actual))
+        probability_of_actual = probabilities[rows, actual]
+        # The sum over classes of (p - y)², where y is 1 for the actual class and 0 for the rest.
+        squared_errors = np.vecdot(probabilities, probabilities) - 2 * probability_of_actual + 1
+        log_losses = -np.log(np.maximum(probability_of_actual, np.finfo(float).eps))
+
+        if len(self.classes) == 2:
+            risk = probabilities[:, 0].copy()
+            # The two classes' errors are equal, and only that of the positive one counts.
+            self._brier_sum += float(squared_errors.sum()) / 2
+        else:
+            risk = probabilities[rows, predicted]
+            self._brier_sum += float(squared_errors.sum())
+            self._sample.add(actual, probabilities)
+        self._log_loss_sum += float(log_losses.sum())
+        self._blocks.append(Predictions(actual.astype(np.int16), predicted.astype(np.int16), risk))
+        self.rows += len(actual)
 
     def extend(self, other: "Tally") -> None:
-        self._parts += other._parts
-        self._losses += other._losses
-        self._keep(other._sample, other.rows)
-
-    def _keep(self, sample: list[tuple[Array, ...]], rows: int) -> None:
-        self.rows += rows
-        while self.rows * self._share * len(self.classes) > MOST_CELLS:
-            self._share /= 2
-            sample, self._sample = self._sample + sample, []
-        self._sample += [tuple(part[own[0] < self._share] for part in own) for own in sample]
+        """Adds all the rows of another tally."""
+        self._blocks += other._blocks
+        self._brier_sum += other._brier_sum
+        self._log_loss_sum += other._log_loss_sum
+        self._sample.extend(other._sample)
+        self.rows += other.rows
 
     @property
     def brier_score(self) -> float:
-        return max(float(self._losses[0] / self.rows), 0.0)
+        return max(self._brier_sum / self.rows, 0.0)
 
     @property
     def accuracy(self) -> float:
-        actual, predicted, _ = self.arrays()
-        return float((actual == predicted).mean())
+        predictions = self.predictions()
+        return float((predictions.actual == predictions.predicted).mean())
 
-    def arrays(self) -> tuple[Array, ...]:
-        """Each row's actual class, predicted class and risk."""
-        self._parts = [tuple(map(np.concatenate, zip(*self._parts)))]
-        return self._parts[0]
+    def predictions(self) -> Predictions:
+        """Every row so far, in the order in which they were added."""
+        if len(self._blocks) != 1:
+            joined = Predictions(
+                actual=np.concatenate([block.actual for block in self._blocks]),
+                predicted=np.concatenate([block.predicted for block in self._blocks]),
+                risk=np.concatenate([block.risk for block in self._blocks]),
+            )
+            self._blocks = [joined]
+        return self._blocks[0]
 
     def figures(self) -> Figures:
-        actual, predicted, risk = self.arrays()
-        counts = confusion.matrix(actual, predicted, len(self.classes))
-        cells = ("true_positives", "false_positives", "false_negatives", "true_negatives")
         if len(self.classes) == 2:
-            ranks = ranking.Ranks(actual == 0, risk)
-            specific = {
-                "positive": self.classes[0],
-                **dict(zip(cells, counts.ravel().tolist())),
-                **confusion.rates(counts, 0, ranks.auc),
-                **ranks.figures(),
-                "auc_rows": self.rows,
-                "per_class": None,
-            }
-            table = ranking.calibration(actual == 0, risk)
-        else:
-            _, labels, probabilities = map(np.concatenate, zip(*self._sample))
-            each = [
-                confusion.rates(counts, at, ranking.Ranks(labels == at, column).auc)
-                for at, column in enumerate(probabilities.T)
-            ]
-            specific = {
-                **dict.fromkeys(["positive", *cells]),
-                **confusion.mean_rates(each),
-                **ranking.UNRANKED,
-                "auc_rows": len(labels),
-                "per_class": [{"label": label, **own} for label, own in zip(self.classes, each)],
-            }
-            table = ranking.calibration(actual == predicted, risk)
-        gaps = sum(row["rows"] * abs(row["expected"] - row["observed"]) for row in table)
-        matrix = {"labels": self.classes, "rows": "predicted", "columns": "actual"}
-        figures = {
+            return self._two_class_figures()
+        return self._many_class_figures()
+
+    def _two_class_figures(self) -> Figures:
+        actual, predicted, risk = self.predictions()
+        counts = confusion.confusion_matrix(actual, predicted, len(self.classes))
+        positive = actual == 0
+        ranks = Ranks(positive, risk)
+        calibration = calibration_table(positive, risk)
+        return {
+            **self._overall_figures(counts, calibration),
+            "positive": self.classes[0],
+            "true_positives": int(counts[0, 0]),
+            "false_positives": int(counts[0, 1]),
+            "false_negatives": int(counts[1, 0]),
+            "true_negatives": int(counts[1, 1]),
+            **confusion.rates(counts, 0, ranks.auc),
+            **ranks.figures(),
+            "auc_rows": self.rows,
+            "per_class": None,
+            "calibration": calibration,
+        }
+
+    def _many_class_figures(self) -> Figures:
+        """Rates are for each class against the rest, and calibration is of the predicted class."""
+        actual, predicted, risk = self.predictions()
+        counts = confusion.confusion_matrix(actual, predicted, len(self.classes))
+        calibration = calibration_table(actual == predicted, risk)
+        sampled_actual, sampled_probabilities = self._sample.arrays()
+        per_class: list[ClassRates] = []
+        for class_number, label in enumerate(self.classes):
+            ranks = Ranks(sampled_actual == class_number, sampled_probabilities[:, class_number])
+            per_class.append({"label": label, **confusion.rates(counts, class_number, ranks.auc)})
+        return {
+            **self._overall_figures(counts, calibration),
+            "positive": None,
+            "true_positives": None,
+            "false_positives": None,
+            "false_negatives": None,
+            "true_negatives": None,
+            **confusion.mean_rates(per_class),
+            **UNRANKED,
+            "auc_rows": len(sampled_actual),
+            "per_class": per_class,
+            "calibration": calibration,
+        }
+
+    def _overall_figures(self, counts: Array, calibration: list[CalibrationBin]) -> OverallFigures:
+        return {
             "rows": self.rows,
-            "confusion_matrix": matrix | {"counts": counts.tolist()},
+            "confusion_matrix": {
+                "labels": self.classes,
+                "rows": "predicted",
+                "columns": "actual",
+                "counts": counts.tolist(),
+            },
             **confusion.agreement(counts),
             "brier_score": self.brier_score,
-            "log_loss": float(self._losses[1] / self.rows),
-            "calibration_error": gaps / self.rows,
-            **specific,
-            "calibration": table,
+            "log_loss": self._log_loss_sum / self.rows,
+            "calibration_error": calibration_error(calibration),
         }
-        return cast(Figures, figures)

@@ -1,4 +1,4 @@
-"""Decisions in and out of the database."""
+"""The queries that put decisions into the database and take them out."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -6,75 +6,66 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from loanmark.records.database import Database, decisions
-from loanmark.records.record import Record, stamp
+from loanmark.records.database import Database
+from loanmark.records.record import Record, current_time, format_time
+from loanmark.records.tables import decisions
 
 # Each statement spans few rows: while SQLite reads, nobody can commit.
-PAGE = 2000
-_FIELDS = [decisions.c[name] for name in Record._fields]
+PAGE_SIZE = 2000
+RECORD_COLUMNS = [decisions.c[name] for name in Record._fields]
 
 
 class Ledger:
+    """The recorded decisions in the database at `url`."""
+
     def __init__(self, url: str) -> None:
         self.database = Database(url)
 
     def add(self, records: Sequence[Record]) -> list[bool]:
-        """Commits them together. False for each whose ID was already taken."""
-        first: dict[str, Record] = {}
+        """Commit the records together. Return, for each, False if its ID was already taken."""
+        first_by_id: dict[str, Record] = {}
         for record in records:
-            first.setdefault(record.id, record)
+            first_by_id.setdefault(record.id, record)
         # In one order everywhere, so that two servers cannot deadlock on each other's IDs.
-        rows = [first[identifier]._asdict() for identifier in sorted(first)]
-        with self.database.writing() as connection:
-            added = set(connection.scalars(self.database.insert_new, rows))
-        return [record.id in added and first[record.id] is record for record in records]
+        rows = [first_by_id[decision_id]._asdict() for decision_id in sorted(first_by_id)]
+        with self.database.transaction() as connection:
+            added_ids = set(connection.scalars(self.database.insert_new, rows))
+        return [record.id in added_ids and first_by_id[record.id] is record for record in records]
 
-    def get(self, identifier: str) -> Record | None:
-        with self.database.reading() as connection:
-            row = connection.execute(
-                sa.select(*_FIELDS).where(decisions.c.id == identifier)
-            ).first()
+    def get(self, decision_id: str) -> Record | None:
+        query = sa.select(*RECORD_COLUMNS).where(decisions.c.id == decision_id)
+        with self.database.connect() as connection:
+            row = connection.execute(query).first()
         return Record(*row) if row else None
 
-    def erase(self, identifier: str) -> bool:
-        with self.database.writing() as connection:
-            erased = connection.execute(decisions.delete().where(decisions.c.id == identifier))
-        self.database.forget_journal()
-        return bool(erased.rowcount)
-
-    def versions(self, identifiers: Sequence[str]) -> dict[str, str]:
-        """The version that decided each of these IDs that is known."""
-        found: dict[str, str] = {}
+    def versions_by_id(self, decision_ids: Sequence[str]) -> dict[str, str]:
+        """Return the version that decided each of these IDs. Unknown IDs are left out."""
+        versions = {}
         query = sa.select(decisions.c.id, decisions.c.version)
-        with self.database.reading() as connection:
-            for start in range(0, len(identifiers), PAGE):
-                among = decisions.c.id.in_(identifiers[start : start + PAGE])
-                found |= {row.id: row.version for row in connection.execute(query.where(among))}
-        return found
+        with self.database.connect() as connection:
+            for start in range(0, len(decision_ids), PAGE_SIZE):
+                page_ids = decision_ids[start : start + PAGE_SIZE]
+                for row in connection.execute(query.where(decisions.c.id.in_(page_ids))):
+                    versions[row.id] = row.version
+        return versions
 
-    def attach(self, outcomes: Mapping[str, str]) -> None:
-        """An outcome that is sent again keeps its first time."""
+    def set_outcomes(self, outcomes: Mapping[str, str]) -> None:
+        """Store each ID's outcome. One that is sent again keeps its first time."""
+        if not outcomes:
+            return
         label = sa.bindparam("label", type_=sa.Text)
-        changed = (
-            decisions.c.id == sa.bindparam("which"),
-            decisions.c.outcome.is_distinct_from(label),
+        update = (
+            decisions.update()
+            .where(decisions.c.id == sa.bindparam("decision_id"))
+            .where(decisions.c.outcome.is_distinct_from(label))
+            .values(outcome=label, outcome_at=current_time())
         )
-        update = decisions.update().where(*changed).values(outcome=label, outcome_at=stamp())
-        if rows := [{"which": which, "label": outcomes[which]} for which in sorted(outcomes)]:
-            with self.database.writing() as connection:
-                connection.execute(update, rows)
-
-    def _spans(self, since: datetime | None, until: datetime | None) -> Iterator[list[Any]]:
-        """Conditions that together cover the period, a page at a time."""
-        number, time = decisions.c.number, decisions.c.decided_at
-        period = [time >= stamp(since)] if since else []
-        period += [time < stamp(until)] if until else []
-        with self.database.reading() as connection:
-            low, high = (
-                connection.scalar(sa.select(end(number))) for end in (sa.func.min, sa.func.max)
-            )
-        for start in range(low or 0, (high or -1) + 1, PAGE):
-            yield [number >= start, number < start + PAGE, *period]
+        rows = [
+            {"decision_id": decision_id, "label": outcomes[decision_id]}
+            for decision_id in sorted(outcomes)
+        ]
+        with self.database.transaction() as connection:
+            connection.execute(update, rows)
 
     def pages(
         self,
@@ -83,20 +74,49 @@ class Ledger:
         since: datetime | None = None,
         until: datetime | None = None,
     ) -> Iterator[Sequence[Any]]:
-        """Rows of these fields, oldest first."""
-        query = sa.select(*(decisions.c[name] for name in fields)).order_by(decisions.c.number)
+        """Yield the period's rows of these fields, oldest first, a page at a time."""
+        columns = [decisions.c[name] for name in fields]
+        query = sa.select(*columns).order_by(decisions.c.number)
         if version:
             query = query.where(decisions.c.version == version)
-        for span in self._spans(since, until):
-            with self.database.reading() as connection:
-                rows = connection.execute(query.where(*span)).all()
+        for conditions in self._page_conditions(since, until):
+            with self.database.connect() as connection:
+                rows = connection.execute(query.where(*conditions)).all()
             if rows:
                 yield rows
 
+    def erase(self, decision_id: str) -> bool:
+        """Delete one decision, and return whether there was one."""
+        with self.database.transaction() as connection:
+            result = connection.execute(decisions.delete().where(decisions.c.id == decision_id))
+        self.database.clear_journal()
+        return bool(result.rowcount)
+
     def prune(self, before: datetime) -> int:
-        erased = 0
-        for span in self._spans(None, before):
-            with self.database.writing() as connection:
-                erased += connection.execute(decisions.delete().where(*span)).rowcount
-        self.database.forget_journal()
-        return erased
+        """Delete the decisions made before that time, and return how many there were."""
+        deleted_count = 0
+        for conditions in self._page_conditions(since=None, until=before):
+            with self.database.transaction() as connection:
+                result = connection.execute(decisions.delete().where(*conditions))
+                deleted_count += result.rowcount
+        self.database.clear_journal()
+        return deleted_count
+
+    def _page_conditions(
+        self, since: datetime | None, until: datetime | None
+    ) -> Iterator[list[sa.ColumnElement[bool]]]:
+        """Yield each page's WHERE conditions. Together the pages cover the period."""
+        in_period = []
+        if since:
+            in_period.append(decisions.c.decided_at >= format_time(since))
+        if until:
+            in_period.append(decisions.c.decided_at < format_time(until))
+
+        number = decisions.c.number
+        with self.database.connect() as connection:
+            first_number = connection.scalar(sa.select(sa.func.min(number)))
+            last_number = connection.scalar(sa.select(sa.func.max(number)))
+        if first_number is None or last_number is None:
+            return
+        for start in range(first_number, last_number + 1, PAGE_SIZE):
+            yield [number >= start, number < start + PAGE_SIZE, *in_period]

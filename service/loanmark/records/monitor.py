@@ -1,19 +1,21 @@
 """What a version has decided, how its applicants have drifted, and how its loans turned out."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 import numpy as np
-import orjson
 from typing_extensions import TypedDict
 
-from loanmark.records.drift import Drift, drift
-from loanmark.scoring.assessment import Assessment, Evaluation
-from loanmark.scoring.policy import DECISIONS, RISK
+from loanmark.arrays import Array
+from loanmark.errors import ConflictError
+from loanmark.records.drift import Drift, measure_drift
+from loanmark.records.record import parse_applicants
+from loanmark.scoring.evaluator import Evaluation, Evaluator, LabelledRows
+from loanmark.scoring.manifest import RISK
 from loanmark.scoring.version import Version
-from loanmark.tables import bins
 
 if TYPE_CHECKING:
     from loanmark.records.ledger import Ledger
@@ -22,6 +24,8 @@ FIELDS = ("decided_at", "decision", "risk", "outcome", "applicant")
 
 
 class Counts(TypedDict):
+    """How many decisions there were of each kind."""
+
     total: int
     approve: int
     refer: int
@@ -29,11 +33,16 @@ class Counts(TypedDict):
 
 
 class Month(Counts):
+    """The decisions of one month in UTC, which is written as YYYY-MM."""
+
     month: str
 
 
 class Outcomes(TypedDict):
-    """`p_value` is the chance of so large a gap between the defaults, were the model right."""
+    """How the loans with a known outcome turned out, against what the model expected.
+
+    `p_value` is the chance of so large a gap between the defaults, were the model right.
+    """
 
     known: int
     unknown: int
@@ -46,6 +55,8 @@ class Outcomes(TypedDict):
 
 
 class Monitor(TypedDict):
+    """One version's decisions, their drift from training, and their outcomes."""
+
     version: str
     decisions: Counts
     months: list[Month]
@@ -55,77 +66,146 @@ class Monitor(TypedDict):
     outcomes: Outcomes
 
 
-def monitor(
+def monitor_version(
     ledger: "Ledger", version: Version, since: datetime | None, until: datetime | None
 ) -> Monitor:
+    """Report on a version's records in a period, in one pass over them."""
     version.require_backtest()
-    manifest = version.manifest
-    assert manifest.risk_profile is not None
-    watched = list(
-        zip([RISK, *manifest.columns.features], [manifest.risk_profile, *manifest.profiles])
-    )
-    live = [np.zeros(len(profile.counts), int) for _, profile in watched]
-    by_month: Counter[tuple[str, str]] = Counter()
-    assessment, declined = Assessment(version, [manifest.default_model]), 0
+    decision_tracker = DecisionTracker()
+    drift_tracker = DriftTracker(version)
+    outcome_tracker = OutcomeTracker(version)
     for page in ledger.pages(FIELDS, version.name, since, until):
-        times, decided, risks, outcomes, applicants = zip(*page)
-        by_month.update(zip((time[:7] for time in times), decided))
-        values = manifest.columns.encode_rows(orjson.loads(f"[{','.join(applicants)}]"))
-        for (feature, profile), counts, column in zip(watched, live, [np.array(risks), *values]):
-            counts += np.bincount(bins.place(feature, profile.edges, column), minlength=len(counts))
-        actual = np.array([manifest.labels.codes[outcome or ""] for outcome in outcomes], int)
-        declined += int(((np.array(decided) == "decline") & (actual < 0)).sum())
-        assessment.add([(values, actual)])
+        times, decisions, risks, outcomes, applicant_texts = zip(*page)
+        values = version.manifest.inputs.encode_rows(parse_applicants(applicant_texts))
+        decision_tracker.add(times, decisions)
+        drift_tracker.add(np.array(risks), version.terms.evaluate(values))
+        outcome_tracker.add(values, decisions, outcomes)
 
-    score, *drifts = (
-        drift(feature.name, np.array(profile.counts), counts, len(watched))
-        for (feature, profile), counts in zip(watched, live)
-    )
-    months: list[Month] = [
-        {"month": month, **_counts([by_month[month, kind] for kind in DECISIONS])}
-        for month in sorted({month for month, _ in by_month})
+    score_drift, *column_drifts = drift_tracker.measure()
+    alarms = [
+        f"{drift['feature']} has drifted from training: PSI {drift['psi']:.2f}."
+        for drift in [*column_drifts, score_drift]
+        if drift["alarm"]
     ]
-    totals = _counts(
-        [sum(n for (_, own), n in by_month.items() if own == kind) for kind in DECISIONS]
-    )
     return {
         "version": version.name,
-        "decisions": totals,
-        "months": months,
-        "alarms": [
-            f"{own['feature']} has drifted from training: PSI {own['psi']:.2f}."
-            for own in [*drifts, score]
-            if own["alarm"]
-        ],
-        "score_drift": score,
-        "drift": drifts,
-        "outcomes": _outcomes(assessment, totals["total"], declined),
+        "decisions": decision_tracker.totals(),
+        "months": decision_tracker.months(),
+        "alarms": alarms,
+        "score_drift": score_drift,
+        "drift": column_drifts,
+        "outcomes": outcome_tracker.summary(),
     }
 
 
-def _counts(by_kind: list[int]) -> Counts:
-    approve, refer, decline = by_kind
-    return {"total": sum(by_kind), "approve": approve, "refer": refer, "decline": decline}
+class DecisionTracker:
+    """A running count of decisions by month."""
+
+    def __init__(self) -> None:
+        self._by_month: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(self, times: Sequence[str], decisions: Sequence[str]) -> None:
+        months = [time[: len("YYYY-MM")] for time in times]
+        for (month, decision), count in Counter(zip(months, decisions)).items():
+            self._by_month[month][decision] += count
+
+    def totals(self) -> Counts:
+        return _to_counts(sum(self._by_month.values(), Counter()))
+
+    def months(self) -> list[Month]:
+        return [
+            {"month": month, **_to_counts(self._by_month[month])}
+            for month in sorted(self._by_month)
+        ]
 
 
-def _outcomes(assessment: Assessment, total: int, declined: int) -> Outcomes:
-    ((name, tally),) = assessment.tallies.items()
-    expected, observed, p_value = 0.0, 0, None
-    if tally.rows:
-        actual, _, risk = tally.arrays()
-        expected, observed = float(risk.sum()), int((actual == 0).sum())
-        gap = max(abs(observed - expected) - 0.5, 0)
-        p_value = math.erfc(gap / math.sqrt(2 * max(risk @ (1 - risk), 1e-12)))
+class DriftTracker:
+    """A running count of rows in training's bins, for the score and then for each column."""
+
+    def __init__(self, version: Version) -> None:
+        manifest = version.manifest
+        if manifest.risk_profile is None:
+            raise ConflictError(f"{version.name} has no training scores to measure drift from.")
+        self._terms = [RISK, *version.terms]
+        self._profiles = [manifest.risk_profile, *manifest.profiles]
+        self._live_counts = [np.zeros(len(profile.counts), int) for profile in self._profiles]
+
+    def add(self, risks: Array, values: Array) -> None:
+        """Count `risks`, of shape (rows,), and `values`, of shape (terms, rows)."""
+        for index, column in enumerate([risks, *values]):
+            row_bins = self._terms[index].bin(column, self._profiles[index].edges)
+            counts = self._live_counts[index]
+            counts += np.bincount(row_bins, minlength=len(counts))
+
+    def measure(self) -> list[Drift]:
+        """Return the score's drift, followed by each column's."""
+        test_count = len(self._terms)
+        return [
+            measure_drift(term.name, np.array(profile.counts), live_counts, test_count)
+            for term, profile, live_counts in zip(self._terms, self._profiles, self._live_counts)
+        ]
+
+
+class OutcomeTracker:
+    """A running evaluation of the default model, on the decisions whose outcome is known."""
+
+    def __init__(self, version: Version) -> None:
+        self._labels = version.manifest.labels
+        self._model = version.manifest.default_model
+        self._evaluator = Evaluator(version, [self._model])
+        self._decision_count = 0
+        self._declined_without_outcome = 0
+
+    def add(self, values: Array, decisions: Sequence[str], outcomes: Sequence[str | None]) -> None:
+        classes = np.array([self._labels.codes[outcome or ""] for outcome in outcomes], int)
+        is_declined = np.array(decisions) == "decline"
+        has_no_outcome = classes < 0
+        self._decision_count += len(decisions)
+        self._declined_without_outcome += int((is_declined & has_no_outcome).sum())
+        self._evaluator.add([LabelledRows(values, classes)])
+
+    def summary(self) -> Outcomes:
+        """Set the defaults that happened against those that the model expected."""
+        tally = self._evaluator.tallies[self._model]
+        summary: Outcomes = {
+            "known": tally.rows,
+            "unknown": self._decision_count - tally.rows,
+            "declined_without_outcome": self._declined_without_outcome,
+            "expected_defaults": 0.0,
+            "observed_defaults": 0,
+            "p_value": None,
+            "note": (
+                f"{tally.rows:,} of {self._decision_count:,} decisions have an outcome, and only "
+                "those are measured. Declined applicants get no loan, so they have none: "
+                f"{self._declined_without_outcome:,} here."
+            ),
+            "evaluation": None,
+        }
+        if tally.rows:
+            classes, _, risks = tally.predictions()
+            observed_defaults = int((classes == 0).sum())  # the positive class comes first
+            summary["expected_defaults"] = float(risks.sum())
+            summary["observed_defaults"] = observed_defaults
+            summary["p_value"] = _defaults_p_value(observed_defaults, risks)
+            summary["evaluation"] = self._evaluator.evaluation(self._model)
+        return summary
+
+
+def _to_counts(by_decision: Counter[str]) -> Counts:
     return {
-        "known": tally.rows,
-        "unknown": total - tally.rows,
-        "declined_without_outcome": declined,
-        "expected_defaults": expected,
-        "observed_defaults": observed,
-        "p_value": p_value,
-        "note": (
-            f"{tally.rows:,} of {total:,} decisions have an outcome, and only those are measured. "
-            f"Declined applicants get no loan, so they have none: {declined:,} here."
-        ),
-        "evaluation": assessment.evaluation(name) if tally.rows else None,
+        "total": by_decision.total(),
+        "approve": by_decision["approve"],
+        "refer": by_decision["refer"],
+        "decline": by_decision["decline"],
     }
+
+
+def _defaults_p_value(observed_defaults: int, risks: Array) -> float:
+    """Return the two-sided p-value of a count of defaults, if each loan has its own risk p.
+
+    The count is taken as normal, with mean sum(p) and variance sum(p * (1 - p)), and with a
+    continuity correction of one half.
+    """
+    gap = max(abs(observed_defaults - float(risks.sum())) - 0.5, 0)
+    variance = max(risks @ (1 - risks), 1e-12)
+    return math.erfc(gap / math.sqrt(2 * variance))

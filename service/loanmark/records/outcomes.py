@@ -7,24 +7,27 @@ from typing import TYPE_CHECKING, NamedTuple, NotRequired
 from typing_extensions import TypedDict
 
 from loanmark.errors import Fault, InputError
-from loanmark.tables.labels import UNKNOWN, Labels
-from loanmark.tables.text import Value
+from loanmark.schema.labels import UNKNOWN, UNLABELLED, Labels
+from loanmark.schema.text import Value
 
 if TYPE_CHECKING:
     from loanmark.records.ledger import Ledger
 
 
-class Given(NamedTuple):
-    """One row of a request. It has a `row` in JSON, and a `line` in a table."""
+class OutcomeRow(NamedTuple):
+    """One outcome that a caller sent. It has a `row` in JSON, and a `line` in a table."""
 
     id: str
     label: Value
-    row: int | None
-    line: int | None
+    row: int | None = None
+    line: int | None = None
 
 
 class Attached(TypedDict):
-    """`still_open` counts the rows whose outcome is blank, or a label that training left out."""
+    """What became of the outcomes that were sent.
+
+    `still_open` counts the rows whose outcome is blank, or a label that training left out.
+    """
 
     attached: int
     still_open: int
@@ -32,24 +35,43 @@ class Attached(TypedDict):
     notes: NotRequired[list[str]]
 
 
-def attach(
-    ledger: "Ledger", rows: Sequence[Given], labels_of: Callable[[str | None], Labels]
+def attach_outcomes(
+    ledger: "Ledger", rows: Sequence[OutcomeRow], labels_of: Callable[[str | None], Labels]
 ) -> Attached:
-    """All of them or, if one is at fault, none. An unknown ID has no version: it gets None."""
-    versions, labels_of = ledger.versions([row.id for row in rows]), cache(labels_of)
-    outcomes: dict[str, str | None] = {}
+    """Store all of the outcomes or, if one is at fault, none.
+
+    `labels_of` gives a version's labels. An unknown ID has no version, so it is given None.
+    """
+    version_by_id = ledger.versions_by_id([row.id for row in rows])
+    cached_labels_of = cache(labels_of)
+
+    outcome_by_id: dict[str, str | None] = {}
     for row in rows:
-        labels = labels_of(versions.get(row.id))
-        if (code := int(labels.codes[row.label])) == UNKNOWN:
-            raise InputError(Fault(labels.refusal(row.label), "outcome", row.row, row.line))
-        outcome = labels.classes[code] if code >= 0 else None
-        if outcomes.setdefault(row.id, outcome) != outcome:
+        outcome = _class_name(row, cached_labels_of(version_by_id.get(row.id)))
+        if row.id in outcome_by_id and outcome_by_id[row.id] != outcome:
             raise InputError(Fault("is given twice, with two outcomes", "id", row.row, row.line))
-    known = {which: label for which, label in outcomes.items() if label and which in versions}
-    ledger.attach(known)
-    unknown = [which for which in outcomes if which not in versions]
+        outcome_by_id[row.id] = outcome
+
+    settled_outcomes = {}
+    unknown_ids = []
+    for decision_id, outcome in outcome_by_id.items():
+        if decision_id not in version_by_id:
+            unknown_ids.append(decision_id)
+        elif outcome:
+            settled_outcomes[decision_id] = outcome
+    ledger.set_outcomes(settled_outcomes)
     return {
-        "attached": len(known),
-        "still_open": len(versions) - len(known),
-        "unknown_ids": unknown,
+        "attached": len(settled_outcomes),
+        "still_open": len(version_by_id) - len(settled_outcomes),
+        "unknown_ids": unknown_ids,
     }
+
+
+def _class_name(row: OutcomeRow, labels: Labels) -> str | None:
+    """Return the class that a row's label belongs to, or None if the loan is still open."""
+    code = int(labels.codes[row.label])
+    if code == UNKNOWN:
+        raise InputError(Fault(labels.refusal(row.label), "outcome", row.row, row.line))
+    if code == UNLABELLED:
+        return None
+    return labels.classes[code]

@@ -1,20 +1,23 @@
 """One decision, as it is kept."""
 
+import math
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import orjson
 
+from loanmark.schema.inputs import UNSEEN, CategoryInput, Inputs
+from loanmark.schema.text import Value, canonical, tidy
 from loanmark.scoring.answers import Answer
 from loanmark.scoring.version import Version
-from loanmark.tables.columns import Category, Columns
-from loanmark.tables.text import Value, fold, tidy
 
-LONGEST_UNSEEN = 200
+# A category that training never saw is kept as it was sent, up to this length.
+MAX_UNSEEN_LENGTH = 200
 
 
 class Record(NamedTuple):
-    """`applicant` and `answer` are JSON."""
+    """A row of the decisions table. `applicant` and `answer` are JSON."""
 
     id: str
     decided_at: str
@@ -27,43 +30,61 @@ class Record(NamedTuple):
     answer: str
 
 
-def stamp(time: datetime | None = None) -> str:
-    """A time without a zone counts as UTC."""
-    time = time or datetime.now(UTC)
-    utc = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    return utc.isoformat(timespec="milliseconds")
-
-
-def scored_fields(columns: Columns, applicant: dict[str, Any]) -> dict[str, Value]:
-    """Only what was scored, in training's spelling, with None for a blank."""
-    fields: dict[str, Value] = {}
-    for feature in columns.features:
-        value = applicant[feature.name]
-        if isinstance(feature, Category):
-            code = columns.codes[feature.name][value]
-            fields[feature.name] = tidy(value)[:LONGEST_UNSEEN] if code < 0 else feature.show(code)
-        else:
-            fields[feature.name] = None if value in columns.missing_numbers else value
-    return fields
-
-
 def new_record(
-    identifier: str, version: Version, applicant: dict[str, Any], answer: Answer
+    decision_id: str, version: Version, applicant: dict[str, Any], answer: Answer
 ) -> Record:
+    """Make the record of an answer that the version's default model has just given."""
     manifest = version.manifest
+    positive_class = manifest.labels.classes[0]
     return Record(
-        id=identifier,
-        decided_at=stamp(),
+        id=decision_id,
+        decided_at=current_time(),
         version=version.name,
         decision=str(answer["decision"]),
-        risk=answer["probabilities"][manifest.labels.classes[0]],
+        risk=answer["probabilities"][positive_class],
         outcome=None,
         outcome_at=None,
-        applicant=orjson.dumps(scored_fields(manifest.columns, applicant)).decode(),
+        applicant=orjson.dumps(scored_fields(manifest.inputs, applicant)).decode(),
         answer=orjson.dumps({"model": manifest.default_model, **answer}).decode(),
     )
 
 
-def same_applicant(record: Record, columns: Columns, applicant: dict[str, Any]) -> bool:
-    stored, sent = orjson.loads(record.applicant), scored_fields(columns, applicant)
-    return stored.keys() == sent.keys() and all(fold(stored[n]) == fold(sent[n]) for n in sent)
+def scored_fields(inputs: Inputs, applicant: dict[str, Any]) -> dict[str, Value]:
+    """Return only the fields that were scored, in training's spelling, with None for a blank."""
+    fields: dict[str, Value] = {}
+    for column in inputs.columns:
+        value = applicant[column.name]
+        if isinstance(column, CategoryInput):
+            code = inputs.codes[column.name][value]
+            if code == UNSEEN:
+                value = tidy(value)[:MAX_UNSEEN_LENGTH]
+            else:
+                value = None if math.isnan(code) else column.categories[int(code)]
+        elif value in inputs.missing_numbers:
+            value = None
+        fields[column.name] = value
+    return fields
+
+
+def is_same_applicant(record: Record, inputs: Inputs, applicant: dict[str, Any]) -> bool:
+    """Whether an applicant has the record's scored fields, apart from case and spaces."""
+    stored = orjson.loads(record.applicant)
+    sent = scored_fields(inputs, applicant)
+    if stored.keys() != sent.keys():
+        return False
+    return all(canonical(stored[name]) == canonical(sent[name]) for name in sent)
+
+
+def parse_applicants(applicant_texts: Iterable[str]) -> list[dict[str, Value]]:
+    """Parse many records' `applicant` fields as one JSON array, which is faster than singly."""
+    return orjson.loads(f"[{','.join(applicant_texts)}]")
+
+
+def format_time(time: datetime) -> str:
+    """Return a time as records keep it: ISO 8601, in UTC. A time without a zone counts as UTC."""
+    utc_time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return utc_time.isoformat(timespec="milliseconds")
+
+
+def current_time() -> str:
+    return format_time(datetime.now(UTC))

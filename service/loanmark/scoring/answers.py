@@ -1,22 +1,20 @@
-"""Scores as the objects that the routes return and the records keep."""
+"""Scores as the JSON objects that the routes return and the records keep."""
 
 import math
 from typing import Literal, NotRequired
 
-import numpy as np
 from typing_extensions import TypedDict
 
 from loanmark.arrays import Array
-from loanmark.scoring.policy import DECISIONS, points
-from loanmark.scoring.version import Scores, Version
-from loanmark.tables.columns import Category, Number
-from loanmark.tables.text import Value
-
-DEFAULT_REASONS = 4
+from loanmark.features.terms import CategoryTerm, Term
+from loanmark.schema.text import Value
+from loanmark.scoring.policy import DECISIONS, Decision, points
+from loanmark.scoring.reasons import Reasons
+from loanmark.scoring.version import Version
 
 
 class Reason(TypedDict):
-    """`effect` is the log odds that this value adds over the average training row.
+    """A value that raises the risk. `effect` is the log odds that it adds to the average row's.
 
     Where a refer or decline has no value that adds risk, its reasons are the values furthest from
     their column's best, and `shortfall` says how far.
@@ -29,99 +27,101 @@ class Reason(TypedDict):
 
 
 class Flag(TypedDict):
+    """A warning about a value of a kind that training never saw."""
+
     feature: str
     code: Literal["unexpected_blank", "unseen_category", "out_of_range"]
     message: str
 
 
 class Answer(TypedDict):
+    """What is said about one applicant."""
+
     prediction: str
     probabilities: dict[str, float]
-    decision: Literal["approve", "refer", "decline"] | None
+    decision: Decision | None
     score: float | None
     reasons: list[Reason] | None
     warnings: list[Flag]
 
 
 def answers(
-    version: Version, values: Array, model: str, threshold: float | None, reasons: int
+    version: Version, input_values: Array, model: str, threshold: float | None, reasons: int
 ) -> list[Answer]:
-    scores = version.score(values, model, threshold, reasons)
-    additive = version.models[model].best is not None
-    classes, rows = version.manifest.labels.classes, len(scores.predicted)
-    decisions, scored = [None] * rows, [None] * rows
+    """An answer for each row of `input_values`, with up to that many `reasons`."""
+    scores = version.score(input_values, model, threshold, reasons)
+    classes, is_additive = version.manifest.labels.classes, version.models[model].is_additive
+    rows = len(scores.predicted)
+    decisions: list[Decision | None] = [None] * rows
+    credit_scores: list[float | None] = [None] * rows
     if scores.decisions is not None:
-        decisions = [DECISIONS[at] for at in scores.decisions.tolist()]  # type: ignore[misc]
-        scored = points(scores.probabilities).tolist()
-    found: list[Answer] = [
+        decisions = [DECISIONS[decision] for decision in scores.decisions.tolist()]
+        credit_scores = points(scores.probabilities).tolist()
+
+    results: list[Answer] = [
         {
             "prediction": classes[predicted],
-            "probabilities": shares,
+            "probabilities": probabilities,
             "decision": decision,
             "score": score,
-            "reasons": [] if additive else None,
+            "reasons": [] if is_additive else None,
             "warnings": [],
         }
-        for predicted, shares, decision, score in zip(
+        for predicted, probabilities, decision, score in zip(
             scores.predicted.tolist(),
             _by_class(classes, scores.probabilities),
             decisions,
-            scored,
+            credit_scores,
         )
     ]
     if scores.reasons is not None:
-        for answer, own in zip(found, explain(version, scores)):
-            answer["reasons"] = own
-    for row, flags in warnings(version, scores).items():
-        found[row]["warnings"] = flags
-    return found
+        for answer, row_reasons in zip(results, _reason_objects(scores.reasons)):
+            answer["reasons"] = row_reasons
+    for row in scores.flagged.nonzero()[0].tolist():
+        results[row]["warnings"] = [
+            _flag(version.terms[term], scores.values[term, row])
+            for term in scores.flags[:, row].nonzero()[0].tolist()
+        ]
+    return results
 
 
 def _by_class(classes: list[str], probabilities: Array) -> list[dict[str, float]]:
-    """Filled a class at a time, which is twice as fast as a row at a time."""
-    found: list[dict[str, float]] = [{} for _ in range(len(probabilities))]
+    """Each row's probabilities by class. Filling a class at a time is twice as fast as by row."""
+    rows: list[dict[str, float]] = [{} for _ in range(len(probabilities))]
     for label, column in zip(classes, probabilities.T.tolist()):
-        for shares, share in zip(found, column):
-            shares[label] = share
-    return found
+        for row, probability in zip(rows, column):
+            row[label] = probability
+    return rows
 
 
-def explain(version: Version, scores: Scores) -> list[list[Reason]]:
-    """A blank's value is NaN here, which is null in JSON."""
-    assert scores.reasons is not None
-    columns, effects, counts, shortfalls = scores.reasons
-    names, shown = version.manifest.columns.names, version.manifest.columns.shown
-    values = scores.values[columns, np.arange(len(columns))[:, None]]
-    flat: list[Reason] = [
-        {"feature": names[at], "value": shown[at].get(value, value), "effect": effect}
-        for at, value, effect in zip(
-            *(part.ravel().tolist() for part in (columns, values, effects))
+def _reason_objects(reasons: Reasons) -> list[list[Reason]]:
+    """Each row's reasons. A blank's value is NaN here, which is null in JSON."""
+    features, categories = reasons.features.choices, reasons.categories.choices
+    all_places: list[Reason] = [
+        {"feature": features[feature], "value": categories[category] or number, "effect": effect}
+        for feature, category, number, effect in zip(
+            reasons.features.positions.ravel().tolist(),
+            reasons.categories.positions.ravel().tolist(),
+            reasons.numbers.ravel().tolist(),
+            reasons.effects.ravel().tolist(),
         )
     ]
-    starts = range(0, len(flat), columns.shape[1])
-    found = [flat[start : start + count] for start, count in zip(starts, counts.tolist())]
-    for row, gaps in shortfalls.items():
-        for reason, gap in zip(found[row], gaps):
-            reason["shortfall"] = gap
-    return found
+    starts = range(0, len(all_places), reasons.effects.shape[1])
+    rows = [
+        all_places[start : start + count] for start, count in zip(starts, reasons.counts.tolist())
+    ]
+    for row, shortfalls in reasons.shortfalls.items():
+        for reason, shortfall in zip(rows[row], shortfalls):
+            reason["shortfall"] = shortfall
+    return rows
 
 
-def warnings(version: Version, scores: Scores) -> dict[int, list[Flag]]:
-    features = version.manifest.columns.features
-    return {
-        row: [
-            _flag(features[at], scores.values[at, row]) for at in scores.flags[:, row].nonzero()[0]
-        ]
-        for row in scores.flagged.nonzero()[0].tolist()
-    }
-
-
-def _flag(feature: Number | Category, value: float) -> Flag:
-    name = feature.name
+def _flag(term: Term, value: float) -> Flag:
+    name = term.name
     if math.isnan(value):
         message = f"{name} is blank, which it never was in training."
         return {"feature": name, "code": "unexpected_blank", "message": message}
-    if isinstance(feature, Category):
+    if isinstance(term, CategoryTerm):
         message = f"{name} has a category that training never saw."
         return {"feature": name, "code": "unseen_category", "message": message}
     message = f"{name} is far outside the range that training saw."

@@ -1,4 +1,4 @@
-"""What a policy would have done on the training rows: by cut-off, and by protected group."""
+"""What a policy does on loans whose outcome is known: by decision, by cut-off and by group."""
 
 from dataclasses import dataclass
 
@@ -7,23 +7,69 @@ from typing_extensions import TypedDict
 
 from loanmark.arrays import Array
 from loanmark.evaluation.confusion import ratio
-from loanmark.scoring.policy import Policy, break_even
+from loanmark.scoring.policy import APPROVE, DECLINE, Policy, break_even
+
+STRATEGY_QUANTILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+# Declines exactly where the default is the more probable class.
+_JUST_ABOVE_HALF = float(np.nextafter(0.5, 1))
+_MOST_PROBABLE = Policy(approve_below=_JUST_ABOVE_HALF, decline_from=_JUST_ABOVE_HALF)
 
 
 @dataclass(frozen=True)
 class Backtest:
-    """Each training row's out-of-fold risk under the default model, and what really happened.
+    """The training rows, as the default model scored them out of their folds.
 
-    `groups` has, for each protected column, its group names and each row's place among them.
+    `risk`, `flagged` and `defaulted` are (rows,). `groups` has, for each protected column, the
+    names of its groups and each row's position among them.
     """
 
     risk: Array
+    flagged: Array
     defaulted: Array
     groups: dict[str, tuple[list[str], Array]]
 
+    def decisions(self, policy: Policy) -> Array:
+        return policy.decide(self.risk, self.flagged)
+
+
+class Band(TypedDict):
+    """The loans that got one decision."""
+
+    rows: int
+    defaults: int
+    default_rate: float | None
+
+
+class DecisionOutcomes(TypedDict):
+    """Outcomes by decision.
+
+    `cost` is approved defaults times the loss, plus declined good loans times the margin.
+    """
+
+    approve: Band
+    refer: Band
+    decline: Band
+    cost: float | None
+    profit: float | None
+
+
+def decision_outcomes(policy: Policy, counts: Array) -> DecisionOutcomes:
+    """The outcomes for `counts`, which is (decisions, classes)."""
+    approve, refer, decline = (_band(bad, good) for bad, good in counts.tolist())
+    cost = profit = None
+    if policy.loss and policy.margin:
+        lost = float(counts[APPROVE, 0] * policy.loss)
+        cost = lost + float(counts[DECLINE, 1] * policy.margin)
+        profit = float(counts[APPROVE, 1] * policy.margin) - lost
+    return {"approve": approve, "refer": refer, "decline": decline, "cost": cost, "profit": profit}
+
+
+def _band(bad: int, good: int) -> Band:
+    return {"rows": bad + good, "defaults": bad, "default_rate": ratio(bad, bad + good)}
+
 
 class Strategy(TypedDict):
-    """What approving everyone below the cut-off would have done. Profit is per applicant."""
+    """A row of the strategy table: what one cut-off would have done. Profit is per applicant."""
 
     cutoff: float
     approved: float
@@ -33,30 +79,39 @@ class Strategy(TypedDict):
 
 
 def strategy(backtest: Backtest, policy: Policy | None) -> list[Strategy]:
-    risk, defaulted = backtest.risk, backtest.defaulted
-    usual = np.quantile(risk, [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95]).tolist()
-    cutoffs = {float(f"{cutoff:.3g}") for cutoff in usual} | {1.0}
-    loss, margin = (policy.loss, policy.margin) if policy else (None, None)
+    """The strategy table: at each tenth of the rows, and at the policy's own cut-offs."""
+    quantiles = np.quantile(backtest.risk, STRATEGY_QUANTILES).tolist()
+    cutoffs = {float(f"{cutoff:.3g}") for cutoff in quantiles} | {1.0}
     if policy:
         cutoffs |= {policy.approve_below, policy.decline_from}
-    if loss and margin:
-        cutoffs.add(break_even(loss, margin))
-    table: list[Strategy] = []
-    for cutoff in sorted(cutoffs):
-        approved, missed = int((risk < cutoff).sum()), int(defaulted[risk < cutoff].sum())
-        earned = (approved - missed) * margin - missed * loss if loss and margin else None
-        table.append({
-            "cutoff": cutoff,
-            "approved": approved / len(risk),
-            "default_rate": ratio(missed, approved),
-            "defaults_caught": 1 - missed / int(defaulted.sum()),
-            "profit": None if earned is None else earned / len(risk),
-        })  # fmt: skip
-    return table
+        if policy.loss and policy.margin:
+            cutoffs.add(break_even(policy.loss, policy.margin))
+    base = policy or _MOST_PROBABLE
+    return [_strategy_row(backtest, base.at_cutoff(cutoff)) for cutoff in sorted(cutoffs)]
+
+
+def _strategy_row(backtest: Backtest, policy: Policy) -> Strategy:
+    is_approved = backtest.decisions(policy) == APPROVE
+    rows, approved = len(is_approved), int(is_approved.sum())
+    approved_defaults = int(backtest.defaulted[is_approved].sum())
+    profit = None
+    if policy.loss and policy.margin:
+        earned = (approved - approved_defaults) * policy.margin
+        profit = (earned - approved_defaults * policy.loss) / rows
+    return {
+        "cutoff": policy.approve_below,
+        "approved": approved / rows,
+        "default_rate": ratio(approved_defaults, approved),
+        "defaults_caught": 1 - approved_defaults / int(backtest.defaulted.sum()),
+        "profit": profit,
+    }
 
 
 class GroupOutcomes(TypedDict):
-    """Without a policy nobody is approved, and the errors are the most probable class's."""
+    """Outcomes for one protected group.
+
+    Without a policy nobody is approved, and the errors are those of the most probable class.
+    """
 
     column: str
     group: str
@@ -68,21 +123,23 @@ class GroupOutcomes(TypedDict):
 
 
 def outcomes_by_group(backtest: Backtest, policy: Policy | None) -> list[GroupOutcomes]:
-    risk, bad = backtest.risk, backtest.defaulted
-    passed = risk < policy.approve_below if policy else risk <= 0.5
-    failed = risk >= policy.decline_from if policy else ~passed
+    decisions = backtest.decisions(policy or _MOST_PROBABLE)
     table: list[GroupOutcomes] = []
-    for column, (names, places) in backtest.groups.items():
-        kinds = (None, bad, passed, failed & ~bad, passed & bad)
-        sums = (np.bincount(places, kind, len(names)).astype(int).tolist() for kind in kinds)
-        for group, rows, defaults, approved, refused, missed in zip(names, *sums):
-            table.append({
-                "column": column,
-                "group": group,
-                "rows": rows,
-                "defaults": defaults,
-                "approval_rate": ratio(approved, rows) if policy else None,
-                "false_positive_rate": ratio(refused, rows - defaults),
-                "false_negative_rate": ratio(missed, defaults),
-            })  # fmt: skip
+    for column, (names, positions) in backtest.groups.items():
+        for position, name in enumerate(names):
+            members = positions == position
+            defaulted = backtest.defaulted[members]
+            approved, declined = decisions[members] == APPROVE, decisions[members] == DECLINE
+            rows, defaults = len(defaulted), int(defaulted.sum())
+            table.append(
+                {
+                    "column": column,
+                    "group": name,
+                    "rows": rows,
+                    "defaults": defaults,
+                    "approval_rate": ratio(approved.sum(), rows) if policy else None,
+                    "false_positive_rate": ratio(declined[~defaulted].sum(), rows - defaults),
+                    "false_negative_rate": ratio(approved[defaulted].sum(), defaults),
+                }
+            )
     return table

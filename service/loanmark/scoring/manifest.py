@@ -1,18 +1,24 @@
-"""The readable part of a version. Only aggregates: all of it may be published."""
+"""The manifest: the readable part of a version. It holds only aggregates, and may be published."""
 
-from typing import Any, Literal
+from datetime import UTC, datetime
+from typing import Any
 
 from loanmark.evaluation.figures import Figures
+from loanmark.features.terms import NumberTerm, Term
+from loanmark.schema.base import Frozen
+from loanmark.schema.config import TransformName
+from loanmark.schema.inputs import Inputs
+from loanmark.schema.labels import Labels
+from loanmark.schema.roles import LeftOut
 from loanmark.scoring.backtest import GroupOutcomes, Strategy
 from loanmark.scoring.policy import Policy
-from loanmark.tables.columns import Columns, Frozen
-from loanmark.tables.labels import Labels
 
-TransformName = Literal["curves", "standard", "none"]
+# The probability of default as a term, so that its drift is measured like any other's.
+RISK = NumberTerm(name="The score", inputs=[], low=0, high=1, has_blanks=False)
 
 
-class Data(Frozen):
-    """The training file, and how its rows were used. `class_rows` counts training rows."""
+class DataSummary(Frozen):
+    """The training table, and how its rows were used. `class_rows` counts training rows."""
 
     file: str
     sha256: str
@@ -27,27 +33,22 @@ class Data(Frozen):
     seed: int
 
 
-class LeftOut(Frozen):
-    name: str
-    reason: str
-
-
 class Strength(Frozen):
-    """A column's cross-validated AUC on its own."""
+    """A term's cross-validated AUC on its own."""
 
     name: str
     auc: float
 
 
 class Profile(Frozen):
-    """Training rows by bin, as in `tables.bins`."""
+    """A term's training rows by bin, which live rows are compared with for drift."""
 
     edges: list[float]
     counts: list[int]
 
 
-class Spread(Frozen):
-    """Each class's training rows over a column's `levels`, or between its `edges`."""
+class Histogram(Frozen):
+    """Each class's training rows over a term's `levels`, or between its `edges`."""
 
     name: str
     edges: list[float] | None
@@ -55,7 +56,9 @@ class Spread(Frozen):
     counts: dict[str, list[int]]
 
 
-class Trained(Frozen):
+class ModelResults(Frozen):
+    """How one model did, and what it learned."""
+
     parameters: dict[str, Any]
     cross_validation: Figures
     test: Figures | None
@@ -63,26 +66,37 @@ class Trained(Frozen):
 
     @property
     def measured(self) -> Figures:
-        """On the held-out rows, if there were any."""
+        """The figures on the held-out rows or, if there were none, from cross-validation."""
         return self.test or self.cross_validation
 
 
 class Manifest(Frozen):
+    """Everything about a version but its models' arrays.
+
+    `repeat_share` is the share of training rows that equal another, and so the chance that a new
+    row equals one too.
+    """
+
     created: str
-    data: Data
+    data: DataSummary
     labels: Labels
-    columns: Columns
+    inputs: Inputs
+    terms: list[Term]
     transform: TransformName
     default_model: str
-    models: dict[str, Trained]
+    models: dict[str, ModelResults]
     left_out: list[LeftOut]
     strongest: list[Strength]
-    spreads: list[Spread]
+    histograms: list[Histogram]
     profiles: list[Profile]
     risk_profile: Profile | None
-    # The share of training rows that equal another: the chance that a new row equals one too.
     repeat_share: float
     notes: list[str]
     policy: Policy | None = None
     strategy: list[Strategy] = []
     groups: list[GroupOutcomes] = []
+
+
+def now() -> str:
+    """The time, as `Manifest.created` has it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")

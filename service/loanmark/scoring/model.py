@@ -1,4 +1,4 @@
-"""A transform and the classifier that was fitted on its matrix."""
+"""A model: a transform, and the classifier that was fitted on its matrix."""
 
 from dataclasses import dataclass
 
@@ -6,27 +6,37 @@ import numpy as np
 
 from loanmark.arrays import Array
 from loanmark.classifiers.base import Classifier
-from loanmark.tables.curves import Curves
-from loanmark.tables.standard import Standard
+from loanmark.features.curves import Curves
+from loanmark.features.standard import Standard
 
 Transform = Curves | Standard
 
 
 @dataclass(frozen=True)
 class Model:
-    """`best` is each column's lowest effect in training, or None if the model is not additive."""
+    """One fitted model of a version.
+
+    `lowest_effects` has each term's most favourable effect in training. Only an additive model has
+    effects, so it is None for the others.
+    """
 
     transform: Transform
     classifier: Classifier
-    best: Array | None
+    lowest_effects: Array | None
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether the log odds are a sum of one effect for each term, so that it gives reasons."""
+        return self.classifier.log_odds_sum() is not None
 
 
-def tie_order(counts: Array | list[int]) -> Array:
-    """Of equally probable classes, the one with more training rows wins, then the first listed."""
-    return np.argsort(-np.asarray(counts), kind="stable")
+def tie_order(class_rows: Array | list[int]) -> Array:
+    """The classes in the order in which they win a tie: by training rows, then as listed."""
+    return np.argsort(-np.asarray(class_rows), kind="stable")
 
 
 def predict(probabilities: Array, order: Array, threshold: float | None = None) -> Array:
+    """Each row's most probable class or, with a `threshold`, the positive class above that."""
     if threshold is not None:
         return (probabilities[:, 0] <= threshold).astype(np.intp)
     return order.take(probabilities.take(order, axis=1).argmax(axis=1))

@@ -1,25 +1,28 @@
-"""From a probability of default to approve, refer or decline."""
+"""The policy: from a probability of default to approve, refer or decline."""
 
 import math
+from typing import Literal
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from loanmark.arrays import Array
-from loanmark.errors import LoanmarkError
-from loanmark.evaluation.confusion import ratio
-from loanmark.tables.columns import Frozen, Number
+from loanmark.errors import LoanmarkError, Option
+from loanmark.schema.base import Frozen
 
-DECISIONS = ("approve", "refer", "decline")
+Decision = Literal["approve", "refer", "decline"]
+DECISIONS: tuple[Decision, ...] = ("approve", "refer", "decline")
 APPROVE, REFER, DECLINE = range(3)
-# The probability of default as a column, so that its drift is measured like any other's.
-RISK = Number(name="The score", typical=0.5, low=0, high=1, has_blanks=False)
-_PER_LOG_ODDS = 20 / math.log(2)
-_AT_EVEN_ODDS = 600 - _PER_LOG_ODDS * math.log(50)
+
+_LARGEST_AMOUNT = 1e15
+_POINTS_PER_LOG_ODDS = 20 / math.log(2)
+_POINTS_AT_EVEN_ODDS = 600 - _POINTS_PER_LOG_ODDS * math.log(50)
 
 
 class Policy(Frozen):
-    """Approve below one probability, decline from another, and refer what lies between."""
+    """Two cut-offs: approve below one probability, decline from another, and refer between.
+
+    `loss`, `margin` and `refer_share` are what the cut-offs were worked out from, if they were.
+    """
 
     approve_below: float
     decline_from: float
@@ -28,9 +31,17 @@ class Policy(Frozen):
     refer_share: float | None = None
 
     def decide(self, risk: Array, flagged: Array) -> Array:
-        bands = (risk >= self.approve_below).astype(np.intp) + (risk >= self.decline_from)
-        bands[flagged] = REFER
-        return bands
+        """The one decision rule: each row's position in `DECISIONS`.
+
+        `flagged` is true for a row with a warning, which is referred whatever its risk.
+        """
+        decisions = (risk >= self.approve_below).astype(np.intp) + (risk >= self.decline_from)
+        decisions[flagged] = REFER
+        return decisions
+
+    def at_cutoff(self, cutoff: float) -> "Policy":
+        """This policy with a single cut-off in place of its two."""
+        return self.model_copy(update={"approve_below": cutoff, "decline_from": cutoff})
 
     def renewed(self, risk: Array) -> "Policy":
         """The same intent, for a model with these out-of-fold risks."""
@@ -42,26 +53,24 @@ class Policy(Frozen):
 def from_cutoffs(approve_below: float, decline_from: float) -> Policy:
     if not 0 <= approve_below <= decline_from <= 1:
         raise LoanmarkError(
-            "--approve-below and --decline-from are probabilities from 0 to 1, "
-            "and the first cannot be above the second."
+            Option("approve_below"),
+            " and ",
+            Option("decline_from"),
+            " are probabilities from 0 to 1, and the first cannot be above the second.",
         )
     return Policy(approve_below=approve_below, decline_from=decline_from)
 
 
-def break_even(loss: float, margin: float) -> float:
-    return margin / (margin + loss)
-
-
 def from_costs(loss: float, margin: float, refer_share: float, risk: Array) -> Policy:
-    """Half of `refer_share` lies on each side of the risk at which a loan breaks even."""
-    if not (0 < loss < 1e15 and 0 < margin < 1e15 and 0 <= refer_share < 1):
-        raise LoanmarkError(
-            "--loss and --margin are amounts above 0; --refer-share is from 0 to 1."
-        )
+    """The policy that refers `refer_share` of `risk`, half on each side of the break-even point."""
+    if not (0 < loss < _LARGEST_AMOUNT and 0 < margin < _LARGEST_AMOUNT):
+        raise LoanmarkError(Option("loss"), " and ", Option("margin"), " are amounts above 0.")
+    if not 0 <= refer_share < 1:
+        raise LoanmarkError(Option("refer_share"), " is a share, from 0 to 1.")
     low = high = cutoff = break_even(loss, margin)
     if refer_share:
-        start = float(np.clip((risk < cutoff).mean() - refer_share / 2, 0, 1 - refer_share))
-        low, high = np.quantile(risk, [start, min(start + refer_share, 1)]).tolist()
+        approved = float(np.clip((risk < cutoff).mean() - refer_share / 2, 0, 1 - refer_share))
+        low, high = np.quantile(risk, [approved, min(approved + refer_share, 1)]).tolist()
     return Policy(
         approve_below=min(low, cutoff),
         decline_from=max(high, cutoff),
@@ -71,37 +80,13 @@ def from_costs(loss: float, margin: float, refer_share: float, risk: Array) -> P
     )
 
 
+def break_even(loss: float, margin: float) -> float:
+    """The probability of default at which a loan's expected profit is zero."""
+    return margin / (margin + loss)
+
+
 def points(probabilities: Array) -> Array:
-    """600 at odds of 50 good to 1 bad, and 20 more for each doubling."""
+    """The credit score: 600 at odds of 50 good to 1 bad, and 20 more for each doubling."""
     logs = np.log(np.maximum(probabilities, 1e-12))
-    return np.rint(100 * (_AT_EVEN_ODDS + _PER_LOG_ODDS * (logs[:, 1] - logs[:, 0]))) / 100
-
-
-class Band(TypedDict):
-    rows: int
-    defaults: int
-    default_rate: float | None
-
-
-class DecisionOutcomes(TypedDict):
-    """`cost` is approved defaults times the loss, plus declined good loans times the margin."""
-
-    approve: Band
-    refer: Band
-    decline: Band
-    cost: float | None
-    profit: float | None
-
-
-def decision_outcomes(policy: Policy, counts: Array) -> DecisionOutcomes:
-    """`counts` is (decisions, classes)."""
-    approve, refer, decline = (
-        Band(rows=bad + good, defaults=bad, default_rate=ratio(bad, bad + good))
-        for bad, good in counts.tolist()
-    )
-    cost = profit = None
-    if policy.loss and policy.margin:
-        lost = float(counts[APPROVE, 0] * policy.loss)
-        cost = lost + float(counts[DECLINE, 1] * policy.margin)
-        profit = float(counts[APPROVE, 1] * policy.margin) - lost
-    return {"approve": approve, "refer": refer, "decline": decline, "cost": cost, "profit": profit}
+    log_odds_of_good = logs[:, 1] - logs[:, 0]
+    return np.rint(100 * (_POINTS_AT_EVEN_ODDS + _POINTS_PER_LOG_ODDS * log_odds_of_good)) / 100

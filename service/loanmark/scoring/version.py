@@ -1,33 +1,42 @@
-"""Everything that one answer depends on."""
+"""A version: everything that one answer depends on, and the one scoring path."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from loanmark.arrays import Array, row_hashes
-from loanmark.errors import ConflictError, Fault, InputError, NotFoundError, listed, quoted
+from loanmark.errors import (
+    ConflictError,
+    Fault,
+    InputError,
+    NotFoundError,
+    Option,
+    listed,
+    quoted,
+)
+from loanmark.features.terms import Terms
+from loanmark.schema.numerals import Mark
+from loanmark.scoring import summary
 from loanmark.scoring.backtest import Backtest, outcomes_by_group, strategy
-from loanmark.scoring.manifest import Manifest
+from loanmark.scoring.manifest import Manifest, now
 from loanmark.scoring.model import Model, predict, tie_order
-from loanmark.scoring.policy import APPROVE, Policy
+from loanmark.scoring.policy import Policy
+from loanmark.scoring.reasons import DEFAULT_REASONS, Explainer, Reasons
 
-
-class Reasons(NamedTuple):
-    """(rows, most), strongest first; each row's first `counts` are its reasons.
-
-    `shortfalls` is set for the rows whose reasons fall back on them.
-    """
-
-    columns: Array
-    effects: Array
-    counts: Array
-    shortfalls: dict[int, list[float]]
+if TYPE_CHECKING:
+    from loanmark.readers.source import Source
+    from loanmark.readers.table import Block
 
 
 class Scores(NamedTuple):
+    """The result of scoring some rows, as arrays.
+
+    `values` and `flags` are (terms, rows), `probabilities` is (rows, classes), and `flagged`,
+    `predicted` and `decisions` are (rows,).
+    """
+
     values: Array
     flags: Array
     flagged: Array
@@ -37,62 +46,141 @@ class Scores(NamedTuple):
     reasons: Reasons | None
 
 
-@dataclass(frozen=True, eq=False)
+class HeldOut(NamedTuple):
+    """The rows that training held out: as they were read, as input values, and their classes."""
+
+    block: "Block"
+    input_values: Array
+    classes: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Version:
-    """`fingerprints` are the sorted hashes of the training rows. `name` is given on saving."""
+    """Fitted models, with the inputs that they need and the policy that decides on their answers.
+
+    `name` is empty until the version is saved. `fingerprints` are the sorted hashes of the training
+    rows. Only a version that has just been trained has its `held_out` rows; they are never saved.
+    """
 
     name: str
     manifest: Manifest
     models: dict[str, Model]
     fingerprints: Array
     backtest: Backtest | None
+    held_out: HeldOut | None = None
+
+    def predict(
+        self,
+        applicants: "Source",
+        *,
+        model: str | None = None,
+        reasons: int | None = None,
+        threshold: float | None = None,
+        encoding: str = "utf-8",
+        decimal: Mark | None = None,
+    ) -> Any:
+        """The columns of `loanmark score`, with a row for each applicant, in order.
+
+        A pandas frame gives a pandas frame with the same index. A polars frame or a path gives a
+        polars frame.
+        """
+        from loanmark.scoring import tables  # a server that only answers JSON never loads polars
+
+        return tables.predict(self, applicants, model, reasons, threshold, encoding, decimal)
+
+    def evaluate(
+        self,
+        loans: "Source",
+        *,
+        model: str | None = None,
+        threshold: float | None = None,
+        encoding: str = "utf-8",
+        decimal: Mark | None = None,
+    ) -> dict[str, Any]:
+        """The body of `/evaluate`, for a path or a frame whose rows carry their label."""
+        from loanmark.scoring import tables
+
+        evaluation, notes = tables.evaluate(self, loans, model, threshold, encoding, decimal)
+        return {**evaluation, "notes": notes} if notes else {**evaluation}
+
+    def score(
+        self, input_values: Array, model: str, threshold: float | None = None, reasons: int = 0
+    ) -> Scores:
+        """The one scoring path: for a row, a batch, a file and the held-out test.
+
+        `input_values` is (inputs, rows), and `reasons` is the most to give for each row.
+        """
+        fitted, policy = self.models[model], self.manifest.policy
+        values = self.terms.evaluate(input_values)
+        flags = self.terms.flags(values)
+        flagged = np.logical_or.reduce(flags, axis=0)
+        X = fitted.transform.apply(values, flags)
+        probabilities = fitted.classifier.probabilities(X)
+        predicted = predict(probabilities, self.tie_order, threshold)
+        decisions = policy.decide(probabilities[:, 0], flagged) if policy else None
+        explained = None
+        log_odds = fitted.classifier.log_odds_sum() if reasons else None
+        if log_odds:
+            effects = fitted.transform.effects(X, log_odds.weights)
+            explained = self._explainer.reasons(
+                values, effects, fitted.lowest_effects, decisions, reasons
+            )
+        return Scores(values, flags, flagged, probabilities, predicted, decisions, explained)
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(self.manifest.terms, self.manifest.inputs)
 
     @cached_property
     def tie_order(self) -> Array:
         return tie_order(self.manifest.data.class_rows)
 
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.terms)
+
+    @property
+    def default_reasons(self) -> int:
+        """How many reasons a table gets unasked: only decisions need them."""
+        return DEFAULT_REASONS if self.manifest.policy else 0
+
     def choose(self, model: str | None, threshold: float | None = None) -> str:
         """The model's name, once it and the threshold are known to suit this version."""
         if model is not None and model not in self.models:
             raise NotFoundError(
-                f"{self.name} has no model {quoted(model)}. It has {listed(list(self.models))}."
+                f"{self.name or 'This version'} has no model {quoted(model)}. "
+                f"It has {listed(list(self.models))}."
             )
         if threshold is not None and not (self.manifest.labels.positive and 0 <= threshold <= 1):
             raise InputError(Fault("must be from 0 to 1, and is for two classes only", "threshold"))
         return model or self.manifest.default_model
 
-    def score(
-        self, values: Array, name: str, threshold: float | None = None, reasons: int = 0
-    ) -> Scores:
-        """The one scoring path: for a row, a batch, a file and the held-out test."""
-        model, policy = self.models[name], self.manifest.policy
-        flags = self.manifest.columns.flags(values)
-        flagged = np.logical_or.reduce(flags, axis=0)
-        X = model.transform.apply(values, flags)
-        probabilities = model.classifier.probabilities(X)
-        predicted = predict(probabilities, self.tie_order, threshold)
-        decisions = policy.decide(probabilities[:, 0], flagged) if policy else None
-        explained = None
-        if reasons and (additive := model.classifier.log_odds_sum()):
-            explained = _reasons(model, model.transform.effects(X, additive[1]), decisions, reasons)
-        return Scores(values, flags, flagged, probabilities, predicted, decisions, explained)
-
-    def trained_on(self, values: Array, actual: Array) -> Array:
-        """True for each row that equals a training row in every scored value and its class."""
-        hashes = row_hashes(values, actual)
-        return self.fingerprints.take(self.fingerprints.searchsorted(hashes), mode="clip") == hashes
+    def trained_on(self, input_values: Array, classes: Array) -> Array:
+        """True for each row that equals a training row in every input and in its class."""
+        hashes = row_hashes(input_values, classes)
+        nearest = self.fingerprints.take(self.fingerprints.searchsorted(hashes), mode="clip")
+        return nearest == hashes
 
     def require_backtest(self) -> Backtest:
         if self.backtest is None:
-            raise ConflictError("A policy needs two classes. Train with --positive and --negative.")
+            raise ConflictError(
+                "A policy needs two classes. Train with ",
+                Option("positive"),
+                " and ",
+                Option("negative"),
+                ".",
+            )
         return self.backtest
 
     def with_policy(self, policy: Policy | None) -> Self:
-        backtest = self.require_backtest()
-        if policy and self.models[self.manifest.default_model].best is None:
+        """A new, unsaved version with the same models and this policy."""
+        backtest, default = self.require_backtest(), self.manifest.default_model
+        if policy and not self.models[default].is_additive:
             raise ConflictError(
-                f"The default model, {self.manifest.default_model}, gives no reasons, and every "
-                "refer and decline needs one. Train with --default-model logistic or lda."
+                f"The default model, {default}, gives no reasons, and every refer and decline "
+                "needs one. Train with ",
+                Option("default_model", "logistic"),
+                " or lda.",
             )
         changes = {
             "created": now(),
@@ -100,24 +188,10 @@ class Version:
             "strategy": strategy(backtest, policy),
             "groups": outcomes_by_group(backtest, policy),
         }
-        return replace(self, manifest=self.manifest.model_copy(update=changes))
+        return replace(self, name="", manifest=self.manifest.model_copy(update=changes))
 
+    def __repr__(self) -> str:
+        return summary.as_text(self.name, self.manifest)
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def _reasons(model: Model, effects: Array, decisions: Array | None, most: int) -> Reasons:
-    columns = (-effects).argsort(axis=1, kind="stable")[:, :most]
-    rows = np.arange(len(effects))[:, None]
-    largest = effects[rows, columns]
-    counts = np.add.reduce(largest > 0, axis=1)
-    shortfalls = {}
-    if decisions is not None and not counts.all():
-        owed = np.flatnonzero((counts == 0) & (decisions != APPROVE))
-        gaps = effects[owed] - model.best
-        columns[owed] = order = (-gaps).argsort(axis=1, kind="stable")[:, :most]
-        gaps = np.take_along_axis(gaps, order, axis=1)
-        largest[owed], counts[owed] = effects[rows[owed], order], np.maximum((gaps > 0).sum(1), 1)
-        shortfalls = dict(zip(owed.tolist(), gaps.tolist()))
-    return Reasons(columns, largest, counts, shortfalls)
+    def _repr_html_(self) -> str:
+        return summary.as_html(self.name, self.manifest)

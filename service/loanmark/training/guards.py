@@ -1,17 +1,31 @@
 """Columns that should not be scored, and why."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array
-from loanmark.tables import dates
-from loanmark.tables.text import is_id_name, words
-from loanmark.training.kinds import FEW, sample
+from loanmark.readers import dates
+from loanmark.schema.roles import Role
+from loanmark.schema.text import is_id_name, words
+from loanmark.training.column_types import FEW, sample
 
-ID = "an ID or a row number"
-PROTECTED = "protected: used only to report outcomes by group"
+
+class Verdict(NamedTuple):
+    """The role that a guard gives a column in place of scoring it, and why."""
+
+    role: Role
+    reason: str
+
+
+def ignored(reason: str) -> Verdict:
+    return Verdict(Role.IGNORED, reason)
+
+
+ID = Verdict(Role.ID, "an ID or a row number")
+PROTECTED = Verdict(Role.PROTECTED, "protected: used only to report outcomes by group")
 MOST_CATEGORIES = 1000
 
 _PROTECTED = re.compile(
@@ -27,16 +41,16 @@ _SERIAL = re.compile(r"\b(nr|no|num|number|ref|reference|key|code|row|phone|ssn|
 _AMOUNT = re.compile(r"\b(amount|amnt|amt|income|salary|balance|bal|price|value|debt|limit|age)\b")
 
 
-def by_name(name: str) -> str | None:
+def by_name(name: str) -> Verdict | None:
     spaced = " ".join(words(name))
     if _PROTECTED.search(spaced):
         return PROTECTED
     if _POSTCODE.search(spaced):
-        return "a postcode, which names a place and can stand in for a protected trait"
+        return ignored("a postcode, which names a place and can stand in for a protected trait")
     return None
 
 
-def by_numbers(name: str, values: Array, table_rows: int) -> str | None:
+def by_numbers(name: str, values: Array, table_rows: int) -> Verdict | None:
     known = values[~np.isnan(values)]
     distinct, spaced = np.unique(known), " ".join(words(name))
     if reason := _constant(len(distinct), len(known) < len(values)):
@@ -48,7 +62,7 @@ def by_numbers(name: str, values: Array, table_rows: int) -> str | None:
     whole = bool((distinct % 1 == 0).all())
     named_date = re.search(r"(?<!to )\b(date|timestamp)\b", spaced) and distinct[0] > 10_000
     if named_date or (whole and len(distinct) > 5 and dates.are_compact(distinct)):
-        return "a raw date"
+        return ignored("a raw date")
     if whole and len(distinct) >= max(0.98 * len(known), 10):
         span = distinct[-1] - distinct[0]
         consecutive = span < 1.1 * table_rows and len(known) > len(values) / 2
@@ -58,31 +72,31 @@ def by_numbers(name: str, values: Array, table_rows: int) -> str | None:
     return None
 
 
-def by_text(column: pl.Series) -> str | None:
+def by_text(column: pl.Series) -> Verdict | None:
     texts = column.cast(pl.String).str.strip_chars().str.to_lowercase()
     filled = texts.filter(texts != "")
     distinct, some = filled.n_unique(), sample(filled).to_list()
     if reason := _constant(distinct, len(filled) < len(column)):
         return reason
     if sum(bool(dates.DATE.fullmatch(text)) for text in some) >= 0.8 * len(some):
-        return "a raw date"
+        return ignored("a raw date")
     if distinct > max(FEW, len(filled) / 10) and _PERSONAL.search(" ".join(words(column.name))):
-        return "a name or an address"
+        return ignored("a name or an address")
     if distinct > FEW and is_id_name(column.name):
         return ID
     if distinct > max(len(filled) / 2, 9) or distinct > MOST_CATEGORIES:
         if distinct >= 0.9 * len(filled) and sum(" " in text for text in some) < len(some) / 10:
             return ID
-        return f"names or free text: {distinct:,} different values"
+        return ignored(f"names or free text: {distinct:,} different values")
     if distinct > FEW and np.mean([len(text) for text in some]) > 60:
-        return "free text"
+        return ignored("free text")
     return None
 
 
-def _constant(distinct: int, has_blanks: bool) -> str | None:
+def _constant(distinct: int, has_blanks: bool) -> Verdict | None:
     if distinct == 0:
-        return "constant: always blank"
-    return "constant" if distinct == 1 and not has_blanks else None
+        return ignored("constant: always blank")
+    return ignored("constant") if distinct == 1 and not has_blanks else None
 
 
 def copies(columns: dict[str, Array]) -> dict[str, str]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from loanmark.arrays import Array
 from loanmark.errors import quoted
-from loanmark.tables import bins
-from loanmark.tables.columns import Category, Number
-from loanmark.tables.text import words
+from loanmark.features.terms import NumberTerm, Term
+from loanmark.schema import bins
+from loanmark.schema.text import words
 
 # The strongest honest column that we know of, the balance in ISL's Default table, reaches 0.95.
 TOO_STRONG = 0.975
@@ -22,10 +22,10 @@ _AFTERWARDS = re.compile(
 Marker = tuple[str, Array]
 
 
-def strength(feature: Number | Category, values: Array, classes: Array, class_count: int) -> float:
+def strength(term: Term, values: Array, classes: Array, class_count: int) -> float:
     """The AUC of the column's bins, ranked on half of the rows and measured on the others."""
     edges = bins.quantile_edges(values, int(np.clip(len(values) ** 0.5 / 2, 4, 64)))
-    places, count = bins.place(feature, edges, values), bins.count_of(feature, edges)
+    places, count = term.bin(values, edges), term.bin_count(edges)
     order = np.argsort(classes, kind="stable")
     one, other = (
         bins.crosstab(places[rows], count, classes[rows], class_count)
@@ -66,18 +66,16 @@ def blank_markers(blank: Array) -> list[Marker]:
     return [("is filled in", ~blank), ("is blank", blank)]
 
 
-def markers(feature: Number | Category, values: Array) -> Iterator[Marker]:
+def markers(term: Term, values: Array) -> Iterator[Marker]:
     yield from blank_markers(np.isnan(values))
-    if isinstance(feature, Number):
+    if isinstance(term, NumberTerm):
         yield "is not zero", np.abs(values) > 0
         yield "is zero", values == 0
     else:
-        for code, name in enumerate(feature.categories[: feature.common]):
+        for code, name in enumerate(term.categories[: term.common_count]):
             yield f"is {quoted(name)}", values == code
-        yield (
-            f"is not {quoted(feature.typical)}",
-            values != feature.categories.index(feature.typical),
-        )
+        commonest = int(np.bincount(values[values >= 0].astype(int), minlength=1).argmax())
+        yield f"is not {quoted(term.categories[commonest])}", values != commonest
 
 
 def giveaway(found: Iterable[Marker], classes: Array, names: Sequence[str]) -> str | None:

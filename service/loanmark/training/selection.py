@@ -6,49 +6,54 @@ import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array
-from loanmark.scoring.manifest import LeftOut, Strength
-from loanmark.tables import cells
-from loanmark.tables.columns import Category, Columns, Number
-from loanmark.tables.labels import Labels
-from loanmark.tables.table import Block
-from loanmark.training import guards, kinds, leaks
-from loanmark.training.options import Findings, Options, flag
+from loanmark.errors import Message, Option
+from loanmark.features.terms import NumberTerm, Term, Terms
+from loanmark.readers import cells
+from loanmark.readers.table import Block
+from loanmark.schema.config import Config
+from loanmark.schema.inputs import Input, Inputs
+from loanmark.schema.labels import Labels
+from loanmark.schema.roles import LeftOut, Role
+from loanmark.scoring.manifest import Strength
+from loanmark.training import column_types, guards, leaks
+from loanmark.training.diagnostics import Diagnostics
 
-EXCLUDED = "excluded by name"
+EXCLUDED = guards.ignored("excluded by name")
 
 
 @dataclass(frozen=True)
 class Selection:
-    """`values` has every row of the block, held out or not."""
+    """`input_values` has every row of the block, held out or not."""
 
-    columns: Columns
-    values: Array
+    inputs: Inputs
+    terms: Terms
+    input_values: Array
     left_out: list[LeftOut]
     protected: list[str]
 
 
-def select(block: Block, training: Array, options: Options, findings: Findings) -> Selection:
-    """The names in `options` are in the table's own spelling."""
-    frame, forced = block.frame, {*options.keep, *options.features}
-    names = [name for name in frame.columns if name != options.target]
-    reasons: dict[str, str | None] = {}
+def select(block: Block, training: Array, config: Config, diagnostics: Diagnostics) -> Selection:
+    """The names in `config` are in the table's own spelling."""
+    frame, forced = block.frame, {*config.keep, *config.features}
+    names = [name for name in frame.columns if name != config.target]
+    reasons: dict[str, guards.Verdict | None] = {}
     for name in names:
-        if name in options.exclude:
+        if name in config.exclude:
             reasons[name] = EXCLUDED
         elif name not in forced:
-            unlisted = "not in --features" if options.features else None
-            dated = "the date that splits the rows" if name == options.date else None
+            unlisted = guards.ignored("not among the features named") if config.features else None
+            dated = guards.ignored("the date that splits the rows") if name == config.date else None
             reasons[name] = dated or guards.by_name(name) or unlisted
 
-    def judge(name: str, reason: str | None) -> None:
+    def judge(name: str, reason: guards.Verdict | None) -> None:
         if name not in forced:
             reasons[name] = reason
         elif reason:
-            findings.notes.append(f"{name} is kept by name, but is {reason}.")
+            diagnostics.note(f"{name} is kept by name, but is {reason.reason}.")
 
     open_names = [name for name in names if not reasons.get(name)]
-    amounts = kinds.read_numbers(
-        block, [name for name in open_names if name not in options.categorical], options, findings
+    amounts = column_types.read_numbers(
+        block, [name for name in open_names if name not in config.categorical], config, diagnostics
     )
     for name in open_names:
         if name in amounts:
@@ -58,58 +63,62 @@ def select(block: Block, training: Array, options: Options, findings: Findings) 
         judge(name, reason)
     scored = {name: own.values[training] for name, own in amounts.items() if not reasons.get(name)}
     for name, original in guards.copies(scored).items():
-        judge(name, f"collinear: {original} in other units")
+        judge(name, guards.ignored(f"collinear: {original} in other units"))
 
-    features: list[Number | Category] = []
-    for name in options.features or names:
+    columns: list[Input] = []
+    terms: list[Term] = []
+    for name in config.features or names:
         if reasons.get(name):
             continue
         if name in amounts:
-            findings.questions += amounts[name].doubts
-            features.append(kinds.number(name, amounts[name], training))
+            diagnostics.questions += map(Message, amounts[name].doubts)
+            columns.append(column_types.number_input(name, amounts[name], training))
+            terms.append(column_types.number_term(name, [name], amounts[name].values[training]))
         else:
-            features.append(kinds.category(frame[name].filter(training), options.missing))
+            column = column_types.category_input(frame[name].filter(training), config.missing)
+            columns.append(column)
+            terms.append(column_types.category_term(column))
         if guards.by_name(name) == guards.PROTECTED:
-            findings.notes.append(
-                f"{name} names a protected trait, and is scored because it is named."
-            )
+            diagnostics.note(f"{name} names a protected trait, and is scored because it is named.")
     left_out = [
-        LeftOut(name=name, reason=reason) for name in names if (reason := reasons.get(name))
+        LeftOut(name=name, role=reason.role, reason=reason.reason)
+        for name in names
+        if (reason := reasons.get(name))
     ]
-    columns = Columns(
-        features=features,
-        missing=list(options.missing),
-        unscored=[options.target, *(column.name for column in left_out)],
-        ids=[column.name for column in left_out if column.reason == guards.ID],
+    inputs = Inputs(
+        columns=columns,
+        missing_codes=list(config.missing),
+        ignored=[config.target, *(column.name for column in left_out)],
+        ids=[column.name for column in left_out if column.role is Role.ID],
     )
     values = np.array([
-        amounts[name].values if name in amounts else cells.coded(frame[name], columns.codes[name])
-        for name in columns.names
+        amounts[name].values if name in amounts else cells.coded(frame[name], inputs.codes[name])
+        for name in inputs.names
     ])  # fmt: skip
     protected = [name for name in names if guards.by_name(name) == guards.PROTECTED]
-    return Selection(columns, values, left_out, protected)
+    return Selection(inputs, Terms(terms, inputs), values, left_out, protected)
 
 
 def screen(
     selection: Selection, block: Block, training: Array, classes: Array, labels: Labels,
-    options: Options, findings: Findings,
+    config: Config, diagnostics: Diagnostics,
 ) -> list[Strength]:  # fmt: skip
     """The columns by their strength. Asks about any that gives the outcome away."""
     strengths, giveaways, classes = [], {}, classes[training]
-    for feature, column in zip(selection.columns.features, selection.values):
+    for feature, column in zip(selection.terms, selection.terms.evaluate(selection.input_values)):
         values = column[training]
         auc = leaks.strength(feature, values, classes, len(labels.classes))
         strengths.append(Strength(name=feature.name, auc=auc))
         if labels.positive:
             marked = leaks.giveaway(leaks.markers(feature, values), classes, labels.classes)
-            if isinstance(feature, Number):
+            if isinstance(feature, NumberTerm):
                 marked = marked or leaks.beyond_the_rest(values, classes, labels.classes)
             giveaways[feature.name] = marked or leaks.too_strong(feature.name, auc)
     # A column that is not scored is still a sign that the export was made after the outcome.
-    for unscored in selection.left_out if labels.positive and not options.features else []:
-        if unscored.reason != EXCLUDED:
+    for unscored in selection.left_out if labels.positive and not config.features else []:
+        if unscored.name not in config.exclude:
             texts = block.frame[unscored.name].filter(training).cast(pl.String).fill_null("")
-            blanks = list(cells.blank_spellings(options.missing))
+            blanks = list(cells.blank_spellings(config.missing))
             blank = texts.str.strip_chars().str.to_lowercase().is_in(blanks).to_numpy()
             giveaways[unscored.name] = leaks.giveaway(
                 leaks.blank_markers(blank), classes, labels.classes
@@ -117,15 +126,17 @@ def screen(
 
     stopping = {}
     for name, how in giveaways.items():
-        if how and name in {*options.keep, *options.features}:
-            findings.notes.append(f"{name} is kept by name, but gives the outcome away: {how}.")
+        if how and name in {*config.keep, *config.features}:
+            diagnostics.note(f"{name} is kept by name, but gives the outcome away: {how}.")
         elif how:
             stopping[name] = how
     if stopping:
-        findings.questions.append(
+        diagnostics.ask(
             "These columns give the outcome away:\n"
             + "".join(f"   {name}: {how}\n" for name, how in stopping.items())
-            + "   Use --keep for one that was known when the loan was made. "
-            f"Otherwise add {flag('exclude', *stopping)}"
+            + "   Use ",
+            Option("keep"),
+            " for one that was known when the loan was made. Otherwise add ",
+            Option("exclude", list(stopping)),
         )
     return sorted(strengths, key=lambda column: -column.auc)

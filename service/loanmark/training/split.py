@@ -6,86 +6,99 @@ import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array
-from loanmark.errors import listed, quoted
-from loanmark.tables import cells, dates
-from loanmark.tables.numerals import BLANKS
-from loanmark.tables.table import Block
-from loanmark.training.options import Findings, Options, flag
+from loanmark.errors import Option, listed, quoted
+from loanmark.readers import cells, dates
+from loanmark.readers.table import Block
+from loanmark.schema.config import Config
+from loanmark.schema.numerals import BLANKS
+from loanmark.training.diagnostics import Diagnostics
+
+
+def stratified(classes: Array, share: float, seed: int) -> Array:
+    """True for a random `share` of each class's rows."""
+    held_out = np.zeros(len(classes), bool)
+    running_quota = np.rint(np.arange(len(classes) + 1) * share)
+    held_out[_shuffled_by_class(classes, seed)] = np.diff(running_quota) > 0
+    return held_out
+
+
+def folds(classes: Array, fold_count: int, seed: int) -> Array:
+    """Each row's fold. Each class is dealt evenly over the folds."""
+    fold = np.zeros(len(classes), int)
+    fold[_shuffled_by_class(classes, seed)] = np.arange(len(classes)) % fold_count
+    return fold
 
 
 def _shuffled_by_class(classes: Array, seed: int) -> Array:
+    """The rows class by class, in random order within each."""
     order = np.random.default_rng(seed).permutation(len(classes))
     return order[np.argsort(classes[order], kind="stable")]
 
 
-def stratified(classes: Array, share: float, seed: int) -> Array:
-    """True for `share` of each class's rows."""
-    held = np.zeros(len(classes), bool)
-    quota = np.rint(np.arange(len(classes) + 1) * share)
-    held[_shuffled_by_class(classes, seed)] = np.diff(quota) > 0
-    return held
-
-
-def folds(classes: Array, count: int, seed: int) -> Array:
-    fold = np.zeros(len(classes), int)
-    fold[_shuffled_by_class(classes, seed)] = np.arange(len(classes)) % count
-    return fold
-
-
-def latest(block: Block, name: str, options: Options, findings: Findings) -> Array | None:
-    """True for the latest loans. One day's loans are never on both sides."""
-    times = _times(block, name, options, findings)
+def latest(block: Block, name: str, config: Config, diagnostics: Diagnostics) -> Array | None:
+    """True for the latest loans by the column `name`. One day's loans are never on both sides."""
+    times = _times(block, name, config, diagnostics)
     if times is None:
         return None
-    if undated := int(np.isnan(times).sum()):
-        findings.notes.append(f"{undated:,} rows have no {name}, and count as earlier loans.")
-    days, counts = np.unique(times[~np.isnan(times)], return_counts=True)
+    is_dated = ~np.isnan(times)
+    if not is_dated.all():
+        diagnostics.note(f"{(~is_dated).sum():,} rows have no {name}, and count as earlier loans.")
+    days, counts = np.unique(times[is_dated], return_counts=True)
     if len(days) < 2:
-        findings.questions.append(f"{name} needs two dates or more to split by. Leave out --date.")
+        diagnostics.ask(
+            f"{name} needs two dates or more to split by. Leave out ", Option("date"), "."
+        )
         return None
-    later = (counts.sum() - counts.cumsum())[:-1] / len(times)
-    return times > days[np.abs(later - options.test_size).argmin()]
+    share_after = (counts.sum() - counts.cumsum())[:-1] / len(times)
+    return times > days[np.abs(share_after - config.test_size).argmin()]
 
 
-def _times(block: Block, name: str, options: Options, findings: Findings) -> Array | None:
+def _times(block: Block, name: str, config: Config, diagnostics: Diagnostics) -> Array | None:
+    """For each row, a number that rises with its date, or NaN if it has none."""
     column = block.frame[name].cast(pl.String).fill_null("")
     numbers = column.str.strip_chars().cast(pl.Float64, strict=False)
     texts = [text for text in column.unique().sort() if text.strip().casefold() not in BLANKS]
-    if not options.date_format and dates.are_in_order(numbers.drop_nans().drop_nulls().to_numpy()):
+    if not config.date_format and dates.are_in_order(numbers.drop_nans().drop_nulls().to_numpy()):
         times = numbers.to_numpy()
     else:
-        found = _dates(texts, name, options, findings)
-        if found is None:
+        parsed = _parse_dates(texts, name, config, diagnostics)
+        if parsed is None:
             return None
-        days = {text: float(date.toordinal()) for text, date in zip(texts, found) if date}
+        days = {text: float(date.toordinal()) for text, date in zip(texts, parsed) if date}
         times = column.replace_strict(days, default=None, return_dtype=pl.Float64).to_numpy()
-    if len(unread := np.flatnonzero(np.isnan(times) & column.is_in(texts).to_numpy())):
+    unread = np.flatnonzero(np.isnan(times) & column.is_in(texts).to_numpy())
+    if len(unread):
         faults = cells.faults_at(block, name, unread[:3], "is not a date in a known form")
-        findings.questions.append(
-            f"{listed(faults)}. Correct it, or give the pattern, as in --date-format %Y-%m-%d"
+        diagnostics.ask(
+            f"{listed(faults)}. Correct it, or give the pattern, as in ",
+            Option("date_format", "%Y-%m-%d"),
         )
         return None
     return times
 
 
-def _dates(
-    texts: list[str], name: str, options: Options, findings: Findings
+def _parse_dates(
+    texts: list[str], name: str, config: Config, diagnostics: Diagnostics
 ) -> list[datetime | None] | None:
-    if options.date_format:
-        return [dates.read(text, options.date_format) for text in texts]
+    """The date of each text. None, with a question, if they can be read in two ways."""
+    if config.date_format:
+        return [dates.read(text, config.date_format) for text in texts]
     days = [dates.day_of(text) for text in texts]
     distinct = sorted(set(days))
-    (order, found), *others = dates.readings(
-        distinct, dashes=all("-" in text[:5] for text in texts)
-    ).items()
-    for rival, differently in others:
-        if swapped := [day for day, a, b in zip(distinct, found, differently) if a != b]:
-            text = texts[days.index(swapped[0])].strip()
-            mark = next((character for character in text if not character.isalnum()), " ")
-            choices = (flag("date-format", own.replace(" ", mark)) for own in (order, rival))
-            findings.questions.append(
-                f"{name} is ambiguous: in {quoted(text)} the day and another part could swap. "
-                f"Add {' or '.join(choices)}"
-            )
-            return None
-    return list(map(dict(zip(distinct, found)).get, days))
+    readings = dates.readings(distinct, dashes=all("-" in text[:5] for text in texts))
+    pattern, *rival_patterns = readings
+    for rival in rival_patterns:
+        for day, date, rival_date in zip(distinct, readings[pattern], readings[rival]):
+            if date != rival_date:
+                text = texts[days.index(day)].strip()
+                separator = next((character for character in text if not character.isalnum()), " ")
+                diagnostics.ask(
+                    f"{name} is ambiguous: in {quoted(text)} the day and another part could swap. "
+                    "Add ",
+                    Option("date_format", pattern.replace(" ", separator)),
+                    " or ",
+                    Option("date_format", rival.replace(" ", separator)),
+                )
+                return None
+    date_of = dict(zip(distinct, readings[pattern]))
+    return [date_of[day] for day in days]

@@ -4,51 +4,61 @@ import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array
-from loanmark.scoring.manifest import Profile, Spread
-from loanmark.tables import bins, cells
-from loanmark.tables.columns import Category, Number
-from loanmark.tables.text import Codes
-from loanmark.training.target import value_counts
+from loanmark.features.terms import CategoryTerm, NumberTerm, Term
+from loanmark.readers import cells
+from loanmark.schema import bins
+from loanmark.schema.text import Codes
+from loanmark.scoring.manifest import Histogram, Profile
 
 DRIFT_BINS = 10
-SPREAD_BINS = 30
-MOST_GROUPS = 20
+HISTOGRAM_BINS = 30
+MAX_GROUPS = 20
 
 
-def profile(feature: Number | Category, values: Array) -> Profile:
-    edges = bins.quantile_edges(values, DRIFT_BINS) if isinstance(feature, Number) else []
-    counts = np.bincount(
-        bins.place(feature, edges, values), minlength=bins.count_of(feature, edges)
-    )
+def profile(term: Term, values: Array) -> Profile:
+    """The term's rows in about equally full bins."""
+    edges = bins.quantile_edges(values, DRIFT_BINS) if isinstance(term, NumberTerm) else []
+    counts = np.bincount(term.bin(values, edges), minlength=term.bin_count(edges))
     return Profile(edges=edges, counts=counts.tolist())
 
 
-def spread(feature: Number | Category, values: Array, classes: Array, names: list[str]) -> Spread:
-    """Numbers get equally wide bins over all but the outermost hundredths of the rows."""
+def histogram(term: Term, values: Array, classes: Array, class_names: list[str]) -> Histogram:
+    """Each class's rows over the term's levels, or in equally wide bins."""
     edges = None
-    if isinstance(feature, Number):
-        known = values[~np.isnan(values)]
-        low, high = np.quantile(known if len(known) else [0], [0.01, 0.99]).tolist()
-        width = float(f"{(high - low) / SPREAD_BINS:.1g}") or max(abs(low), 1)
-        if (known % 1 == 0).all():
-            width = max(width, 1)
-        steps = np.arange(np.floor(low / width), np.floor(high / width) + 2) - 0.5 * (width == 1)
-        edges = [float(f"{edge:.12g}") for edge in steps * width]
+    if isinstance(term, NumberTerm):
+        edges = _even_edges(values[~np.isnan(values)])
         values = np.where((values < edges[0]) | (values > edges[-1]), np.nan, values)
-    inner = edges[1:-1] if edges else []
-    places, count = bins.place(feature, inner, values), bins.count_of(feature, inner)
-    counts = bins.crosstab(places, count, classes, len(names))[bins.FIRST :]
-    levels = feature.levels if isinstance(feature, Category) else None
-    return Spread(
-        name=feature.name, edges=edges, levels=levels, counts=dict(zip(names, counts.T.tolist()))
+    inner_edges = edges[1:-1] if edges else []
+    counts = bins.crosstab(
+        term.bin(values, inner_edges), term.bin_count(inner_edges), classes, len(class_names)
+    )
+    return Histogram(
+        name=term.name,
+        edges=edges,
+        levels=term.levels if isinstance(term, CategoryTerm) else None,
+        counts=dict(zip(class_names, counts[bins.FIRST :].T.tolist())),
     )
 
 
+def _even_edges(values: Array) -> list[float]:
+    """Round, evenly spaced edges over all but the outermost hundredths of the values."""
+    low, high = np.quantile(values if len(values) else [0], [0.01, 0.99]).tolist()
+    width = float(f"{(high - low) / HISTOGRAM_BINS:.1g}") or max(abs(low), 1)
+    if (values % 1 == 0).all():
+        width = max(width, 1)
+    steps = np.arange(np.floor(low / width), np.floor(high / width) + 2)
+    if width == 1:  # each whole number sits in the middle of its bin
+        steps -= 0.5
+    return [float(f"{edge:.12g}") for edge in steps * width]
+
+
 def groups(column: pl.Series) -> tuple[list[str], Array]:
-    """A protected column's groups, and each row's place among them."""
-    counts = value_counts(column)
-    largest = sorted(counts, key=counts.__getitem__)[-MOST_GROUPS:]
+    """A protected column's largest groups, and each row's position among them."""
+    counts = cells.value_counts(column)
+    largest = sorted(counts, key=counts.__getitem__)[-MAX_GROUPS:]
     names = [name for name in counts if name in largest]
-    places = cells.coded(column, Codes({name: at for at, name in enumerate(names)}, len(names)))
-    shown = [name or "(blank)" for name in names] + ["(others)"] * (len(names) < len(counts))
-    return shown, places.astype(np.uint8)
+    codes = Codes({name: position for position, name in enumerate(names)}, unknown=len(names))
+    shown = [name or "(blank)" for name in names]
+    if len(names) < len(counts):
+        shown.append("(others)")
+    return shown, cells.coded(column, codes).astype(np.uint8)

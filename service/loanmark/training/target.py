@@ -5,116 +5,158 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from loanmark.errors import listed, quoted, suggestion
-from loanmark.tables.labels import BLANK_LABELS, Labels
-from loanmark.tables.text import fold, tally
-from loanmark.training.options import Findings, Options, flag
+from loanmark.errors import Message, Option, listed, quoted, suggestion
+from loanmark.readers.cells import value_counts
+from loanmark.schema.config import Config
+from loanmark.schema.labels import BLANK_LABELS, Labels
+from loanmark.schema.text import canonical
+from loanmark.training.diagnostics import Diagnostics
 
-FEWEST_ROWS = 5
-MOST_CLASSES = 1000
+MIN_CLASS_ROWS = 5
+MAX_CLASSES = 1000
 # Only ever used to word a question: nothing is trained on a guess.
 _DEFAULTED = re.compile(r"bad|default(ed)?|charged?[ _-]?off|chgoff|writ(e|ten)[ _-]?off")
 _OPEN = re.compile(r"current|open|active|ongoing|outstanding|issued|in grace.*")
 _REPAID = re.compile(r"good|(fully[ _-]?|re)?paid([ _-]?(off|in[ _-]full))?|p ?i ?f|settled")
 
+# The labels of each class.
+Members = list[list[str]]
 
-def value_counts(column: pl.Series) -> dict[str, int]:
-    return tally(column.cast(pl.String).rename("value").value_counts().iter_rows())
 
+def find_labels(column: pl.Series, config: Config, diagnostics: Diagnostics) -> Labels | None:
+    """The classes of the target column.
 
-def settle(column: pl.Series, options: Options, findings: Findings) -> Labels | None:
-    """The classes. With a question asked they are a likely guess, so that the guards can run."""
-    blanks = {""} | set(BLANK_LABELS) - set(map(fold, [*options.positive, *options.negative]))
-    counts = {label: n for label, n in value_counts(column).items() if fold(label) not in blanks}
-    seen = listed([f"{quoted(label)} ({rows:,})" for label, rows in counts.items()], 20)
-    has = f"{column.name} has the labels {seen}." if counts else f"{column.name} is blank."
-    if not 2 <= len(counts) <= MOST_CLASSES:
-        findings.questions.append(
-            f"{has} Training needs from 2 to {MOST_CLASSES:,} classes, and a blank is no label "
-            f"({len(column) - sum(counts.values()):,} rows). Check --target."
+    Where a question is asked, they are a likely guess, so that the guards can run and add their own
+    questions. They are None if there is no such guess.
+    """
+    named = set(map(canonical, [*config.positive, *config.negative]))
+    blanks = {""} | (set(BLANK_LABELS) - named)
+    counts = {
+        label: rows
+        for label, rows in value_counts(column).items()
+        if canonical(label) not in blanks
+    }
+    target = _Target(column.name, counts, diagnostics)
+    if not 2 <= len(counts) <= MAX_CLASSES:
+        diagnostics.ask(
+            f"{target.description} Training needs from 2 to {MAX_CLASSES:,} classes, and a blank "
+            f"is no label ({len(column) - sum(counts.values()):,} rows). Check ",
+            Option("target"),
+            ".",
         )
         return None
-    if options.positive or options.negative:
-        members = _as_asked(list(counts), options, has, findings)
-    else:
-        members = _unasked(counts, column.name, has, findings)
-    if members is None:
-        return None
-    sizes = {labels[0]: sum(counts[label] for label in labels) for labels in members}
-    if few := [f"{quoted(name)} has {rows}" for name, rows in sizes.items() if rows < FEWEST_ROWS]:
-        fix = "Add rows, or remove these."
-        if len(members) > 2:
-            fix += f" {has} For two classes, name them with --positive LABEL --negative LABEL."
-        findings.questions.append(
-            f"Too few rows of a class: {listed(few)}, and each needs at least {FEWEST_ROWS}. {fix}"
-        )
+    members = target.as_named(config) if named else target.by_label()
+    if members is None or not target.has_enough_rows(members):
         return None
     used = {label for labels in members for label in labels}
-    others = [label for label in counts if label not in used]
-    return Labels(target=column.name, members=members, open=others)
+    unused = [label for label in counts if label not in used]
+    return Labels(target=column.name, members=members, open=unused)
 
 
-def _as_asked(
-    labels: list[str], options: Options, has: str, findings: Findings
-) -> list[list[str]] | None:
-    known = {fold(label): label for label in labels}
-    asked = [*options.positive, *options.negative]
-    if strangers := [label for label in asked if fold(label) not in known]:
-        near = suggestion(strangers[0], labels)
-        findings.questions.append(f"No row has the label {quoted(strangers[0])}.{near} {has}")
-        return None
-    positive, negative = (
-        list(dict.fromkeys(known[fold(label)] for label in side))
-        for side in (options.positive, options.negative)
-    )
-    others = [label for label in labels if label not in positive]
-    if not positive or not others or set(positive) & set(negative):
-        findings.questions.append(f"--positive and --negative need labels of their own. {has}")
-        return None
-    if not negative and len(others) == 1 and _matching(_OPEN, others):
-        findings.questions.append(
-            f"{has} Open loans may yet default, so they cannot count as repaid. Export repaid "
-            f"loans too or, if these are no open loans, add {flag('negative', *others)}"
-        )
-    if not negative and len(others) > 1:
-        negative = _matching(_REPAID, others)
-        findings.questions.append(
-            f"{has} Say which mean repaid with --negative LABEL, once for each. Rows with any "
-            f"other label, such as open loans, are left out.{_perhaps([], negative)}"
-        )
-        return [positive, negative] if negative else None
-    return [positive, negative or others]
+class _Target:
+    """The target column's labels, with the rows that each has."""
 
+    def __init__(self, name: str, counts: dict[str, int], diagnostics: Diagnostics) -> None:
+        self.name = name
+        self.counts = counts
+        self.labels = list(counts)
+        self.diagnostics = diagnostics
 
-def _unasked(counts: dict[str, int], name: str, has: str, findings: Findings) -> list[list[str]]:
-    labels = list(counts)
-    positive, negative = _matching(_DEFAULTED, labels), _matching(_REPAID, labels)
-    if len(labels) == 2:
-        first, second = sorted(labels, key=counts.__getitem__)
-        findings.questions.append(
-            f"{has} Say which means default: {flag('positive', first)} or "
-            f"{flag('positive', second)}"
+    @property
+    def description(self) -> str:
+        if not self.counts:
+            return f"{self.name} is blank."
+        shown = [f"{quoted(label)} ({rows:,})" for label, rows in self.counts.items()]
+        return f"{self.name} has the labels {listed(shown, 20)}."
+
+    def as_named(self, config: Config) -> Members | None:
+        """The two classes that `positive` and `negative` name."""
+        ask = self.diagnostics.ask
+        spelling = {canonical(label): label for label in self.labels}
+        for label in [*config.positive, *config.negative]:
+            if canonical(label) not in spelling:
+                nearest = suggestion(label, self.labels)
+                ask(f"No row has the label {quoted(label)}.{nearest} {self.description}")
+                return None
+        positive = list(dict.fromkeys(spelling[canonical(label)] for label in config.positive))
+        negative = list(dict.fromkeys(spelling[canonical(label)] for label in config.negative))
+        others = [label for label in self.labels if label not in positive]
+        if not positive or not others or set(positive) & set(negative):
+            both = Message(Option("positive"), " and ", Option("negative"))
+            ask(both, f" need labels of their own. {self.description}")
+            return None
+        if negative:
+            return [positive, negative]
+        if len(others) == 1:
+            if _matching(_OPEN, others):
+                ask(
+                    f"{self.description} Open loans may yet default, so they cannot count as "
+                    "repaid. Export repaid loans too or, if these are no open loans, add ",
+                    Option("negative", others),
+                )
+            return [positive, others]
+        likely_repaid = _matching(_REPAID, others)
+        ask(
+            f"{self.description} Say which mean repaid with ",
+            Option("negative"),
+            ". Rows with any other label, such as open loans, are left out.",
+            _perhaps([], likely_repaid),
         )
-        return [[first], [second]]
-    if positive and negative and min(counts.values()) < FEWEST_ROWS:
-        findings.questions.append(
-            f"{has} Some have too few rows to be classes of their own. Say which mean default and "
-            f"which mean repaid; open loans are then left out.{_perhaps(positive, negative)}"
+        return [positive, likely_repaid] if likely_repaid else None
+
+    def by_label(self) -> Members:
+        """A class for each label. Of two, the user must say which is the positive one."""
+        if len(self.labels) == 2:
+            rarer, commoner = sorted(self.labels, key=self.counts.__getitem__)
+            self.diagnostics.ask(
+                f"{self.description} Say which means default: ",
+                Option("positive", rarer),
+                " or ",
+                Option("positive", commoner),
+            )
+            return [[rarer], [commoner]]
+        positive, negative = _matching(_DEFAULTED, self.labels), _matching(_REPAID, self.labels)
+        if positive and negative and min(self.counts.values()) < MIN_CLASS_ROWS:
+            self.diagnostics.ask(
+                f"{self.description} Some have too few rows to be classes of their own. Say which "
+                "mean default and which mean repaid; open loans are then left out.",
+                _perhaps(positive, negative),
+            )
+            return [positive, negative]
+        if positive:
+            self.diagnostics.note(
+                f"Each label of {self.name} is a class of its own, so the guard against leaks did "
+                "not run. For a model of default, name the positive and negative labels."
+            )
+        return [[label] for label in self.labels]
+
+    def has_enough_rows(self, members: Members) -> bool:
+        """Whether each class has enough rows to train on. Asks for more if not."""
+        sizes = {labels[0]: sum(self.counts[label] for label in labels) for labels in members}
+        small = [f"{quoted(name)} has {n}" for name, n in sizes.items() if n < MIN_CLASS_ROWS]
+        if not small:
+            return True
+        two_classes = Message(
+            f" {self.description} For two classes, name them with ",
+            Option("positive"),
+            " and ",
+            Option("negative"),
+            ".",
         )
-        return [positive, negative]
-    if positive:
-        findings.notes.append(
-            f"Each label of {name} is a class of its own, so the guard against leaks did not run. "
-            f"For a model of default, name the two sides.{_perhaps(positive, negative)}"
+        self.diagnostics.ask(
+            f"Too few rows of a class: {listed(small)}, and each needs at least {MIN_CLASS_ROWS}. "
+            "Add rows, or remove these.",
+            two_classes if len(members) > 2 else "",
         )
-    return [[label] for label in labels]
+        return False
 
 
 def _matching(pattern: re.Pattern[str], labels: Sequence[str]) -> list[str]:
-    return [label for label in labels if pattern.fullmatch(fold(label))]
+    return [label for label in labels if pattern.fullmatch(canonical(label))]
 
 
-def _perhaps(positive: Sequence[str], negative: Sequence[str]) -> str:
-    flags = [flag("positive", label) for label in positive]
-    flags += [flag("negative", label) for label in negative]
-    return f" Perhaps: {' '.join(flags)}" if flags else ""
+def _perhaps(positive: list[str], negative: list[str]) -> Message:
+    """The options for a likely guess, or nothing."""
+    sides = {"positive": positive, "negative": negative}
+    options = [Option(name, labels) for name, labels in sides.items() if labels]
+    return Message(" Perhaps: ", Message.join(" ", options)) if options else Message()

@@ -1,68 +1,84 @@
-/* Calls to the public routes, with the API key where the service has one. */
-const { el } = Draw;
-let asking = null;
+/**
+ * The client of the service's public routes, which sends the API key where there is one.
+ *
+ * Paths are relative, so that the pages work behind a path prefix.
+ */
+import { askForKey, storedKey } from "./api-key.js";
 
-export const key = () => sessionStorage.getItem("loanmark-key");
-
-function askForKey(refused) {
-  asking ??= new Promise((resolve) => {
-    const input = el("input", { id: "key", type: "password", required: true, pattern: "[ -~]+", autocomplete: "off" });
-    const dialog = el("dialog", { "aria-labelledby": "key-title", oncancel: (event) => event.preventDefault() },
-      el("form", { method: "dialog" },
-        el("h2", { id: "key-title" }, "This service needs its API key"),
-        el("p", { class: "muted" }, "The key stays in this tab until you close it."),
-        el("label", { for: "key" }, "API key"), input,
-        el("p", { class: "remark", role: "alert" }, refused ? "That key was not accepted." : ""),
-        el("button", { class: "primary" }, "Continue")));
-    dialog.addEventListener("close", () => {
-      if (input.validity.valid) sessionStorage.setItem("loanmark-key", input.value.trim());
-      dialog.remove();
-      asking = null;
-      resolve();
-    });
-    document.body.append(dialog);
-    dialog.showModal();
-  });
-  return asking;
+/** The response to a GET, or to a POST of `body`. It asks for the key until one is accepted. */
+async function fetchWithKey(path, options) {
+  let response = await fetchOnce(path, options);
+  while (response.status === 401) {
+    await askForKey({ wasRefused: Boolean(storedKey()) });
+    response = await fetchOnce(path, options);
+  }
+  return response;
 }
 
-/* The response, whatever its status. */
-export async function send(path, { type = "application/json", method, body } = {}) {
-  for (;;) {
-    const headers = { ...(body && { "Content-Type": type }), ...(key() && { Authorization: `Bearer ${key()}` }) };
-    const response = await fetch(path, { method: method ?? (body ? "POST" : "GET"), headers, body }).catch(() => {
-      throw new Error("The service cannot be reached. Check that it is running.");
-    });
-    if (response.status !== 401) return response;
-    await askForKey(Boolean(key()));
+async function fetchOnce(path, { body, contentType = "application/json" } = {}) {
+  const headers = {};
+  if (body) {
+    headers["Content-Type"] = contentType;
+  }
+  if (storedKey()) {
+    headers.Authorization = `Bearer ${storedKey()}`;
+  }
+  try {
+    return await fetch(path, { method: body ? "POST" : "GET", headers, body });
+  } catch {
+    throw new Error("The service cannot be reached. Check that it is running.");
   }
 }
 
-/* The reply's JSON. A refusal is thrown, with its `errors` by field. */
-export async function call(path, options) {
-  const response = await send(path, options);
-  const body = await response.json().catch(() => ({ detail: `The service answered ${response.status}.` }));
-  if (!response.ok) throw Object.assign(new Error(body.detail), { errors: body.errors });
-  return body;
+/** A refusal of a request. `fieldErrors` lists `{field, message}` where fields are at fault. */
+export class RequestError extends Error {
+  constructor(message, fieldErrors = []) {
+    super(message);
+    this.fieldErrors = fieldErrors;
+  }
 }
 
+/** The JSON of a route's reply. A refusal is thrown as a RequestError. */
+export async function fetchJson(path, options) {
+  const response = await fetchWithKey(path, options);
+  const fallback = { detail: `The service answered ${response.status}.` };
+  const reply = await response.json().catch(() => fallback);
+  if (!response.ok) {
+    throw new RequestError(reply.detail, reply.errors ?? []);
+  }
+  return reply;
+}
+
+/** Asks for the API key, if the service needs one and this tab has none yet. */
 export async function signIn() {
-  if ((await call("health/live")).needs_key && !key()) await askForKey(false);
+  const health = await fetchJson("health/live");
+  if (health.needs_key && !storedKey()) {
+    await askForKey({ wasRefused: false });
+  }
 }
 
-export function curl(path, body, method) {
-  const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
-  return [
-    `curl ${method ? `-X ${method} ` : ""}${quote(new URL(path, location).href)}`,
-    key() && '-H "Authorization: Bearer $LOANMARK_API_KEY"',
-    body && `-H 'Content-Type: application/json' -d ${quote(body)}`,
-  ].filter(Boolean).join(" ");
+/** Saves a route's reply as a file. A plain link could not send the key. */
+export async function download(path, fileName) {
+  const response = await fetchWithKey(path);
+  if (!response.ok) {
+    const problem = await response.json();
+    throw new RequestError(problem.detail);
+  }
+  const url = URL.createObjectURL(await response.blob());
+  Draw.el("a", { href: url, download: fileName }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
-export async function download(path, name) {
-  const response = await send(path);
-  if (!response.ok) throw new Error((await response.json()).detail);
-  const href = URL.createObjectURL(await response.blob());
-  el("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+/** The curl command that posts `json` to a route. It names the key's variable, never the key. */
+export function curlCommand(path, json) {
+  const words = ["curl", shellQuote(new URL(path, location).href)];
+  if (storedKey()) {
+    words.push('-H "Authorization: Bearer $LOANMARK_API_KEY"');
+  }
+  words.push("-H 'Content-Type: application/json'", "-d", shellQuote(json));
+  return words.join(" ");
+}
+
+function shellQuote(text) {
+  return `'${text.replaceAll("'", "'\\''")}'`;
 }

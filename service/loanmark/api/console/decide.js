@@ -1,101 +1,271 @@
-/* A loan frontend in small: a form built from /models, answered by /predict. */
-import { call, curl } from "./client.js";
-import { bars, card, failure, field, fill, notice, reasons, verdict } from "./parts.js";
+/** The Decide page, a loan frontend in small: a form built from /models, answered by /predict. */
+import { RequestError, curlCommand, fetchJson } from "./client.js";
+import {
+  answerSummary,
+  barList,
+  button,
+  card,
+  errorNotice,
+  field,
+  notice,
+  reasonBars,
+  setContent,
+  setRemark,
+  subtitle,
+} from "./components.js";
 
-const { el, table, percent, modelTitle } = Draw;
-const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
-let remembered = null;
+const { el, note, table, formatPercent, modelTitle } = Draw;
 
-/* Another version has gone live, with its own columns and policy. */
-const redraw = () => dispatchEvent(new Event("hashchange"));
+const NUMBER_PATTERN = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const TYPING_PAUSE_MS = 120;
+const MAX_CLASSES_SHOWN = 5;
 
-function input(feature) {
-  if (feature.type === "number") return el("input", { inputmode: "decimal", autocomplete: "off", placeholder: "blank" });
-  return el("select", {}, feature.categories.map((name) => el("option", { value: name }, name)), el("option", { value: "" }, "(blank)"));
-}
+/** The last applicant who got an answer. The form starts from them when it is built again. */
+let lastApplicant = null;
 
-function scale({ approve_below: low, decline_from: high }, risk) {
-  const [approve, refer, mark] = [el("span"), el("span"), el("i")];
-  [approve.style.width, refer.style.width, mark.style.left] = [low, high - low, risk].map((share) => `${100 * share}%`);
-  return [
-    el("div", { class: "scale" }, approve, refer, el("span"), mark),
-    el("p", { class: "muted" }, `The policy approves below ${percent(low)} and declines from ${percent(high)}.`),
-  ];
-}
+/** The page: the applicant's form beside the answer, which follows as the user types. */
+export function decidePage(overview) {
+  const form = new ApplicantForm(overview.features);
+  const errorPanel = el("div");
+  const answerPanel = el("div", { "aria-live": "polite" });
+  const curlPanel = el("pre", { tabindex: 0 });
+  let latestRequest = 0;
 
-function results(about, answers) {
-  const chief = answers.find((answer) => answer.model === about.default_model), { positive, policy } = about;
-  const likeliest = Object.entries(chief.probabilities).sort((a, b) => b[1] - a[1]).slice(0, 5);
-  return [
-    card("Answer", el("span", { class: "muted" }, `${modelTitle(chief.model)}, ${chief.version}`),
-      verdict(chief, positive),
-      policy && scale(policy, chief.probabilities[positive]),
-      positive && !policy && el("p", { class: "muted" }, "There is no decision without a policy. Set one with: loanmark policy"),
-      !positive && bars(likeliest.map(([name, share]) => [name, share, percent(share)]), "calm"),
-      chief.warnings.length > 0 && notice(`Some values are unlike any in training${policy ? ", so this applicant is referred" : ""}.`)),
-    chief.reasons && card("What raises the risk", null, reasons(chief)),
-    card("What each model says", null, table(
-      ["Model", "Prediction", positive ? `Probability of ${positive}` : "Probability", ...(policy ? ["Decision"] : [])],
-      answers.map((own) => [modelTitle(own.model), own.prediction, percent(own.probabilities[positive ?? own.prediction]), ...(policy ? [own.decision] : [])]))),
-  ];
-}
+  function showAnswers(applicant, answers) {
+    curlPanel.textContent = curlCommand("predict", JSON.stringify(applicant));
+    form.showRemarks({ warnings: answers[0].warnings });
+    setContent(errorPanel);
+    setContent(answerPanel, answerCards(overview, answers));
+    answerPanel.classList.remove("stale");
+  }
 
-export function decide(about) {
-  const inputs = new Map(about.features.map((feature) => [feature.name, input(feature)]));
-  const [output, trouble, line] = [el("div", { "aria-live": "polite" }), el("div"), el("pre", { tabindex: 0 })];
-  let turn = 0, timer;
+  function showError(error) {
+    form.showRemarks({ errors: error.fieldErrors });
+    setContent(errorPanel, errorNotice(error));
+    answerPanel.classList.add("stale");
+  }
 
-  function mark(errors, warnings = []) {
-    for (const [name, node] of inputs) {
-      const error = errors.find((own) => own.field === name);
-      node.ariaInvalid = Boolean(error);
-      node.nextSibling.textContent = (error ?? warnings.find((own) => own.feature === name))?.message ?? "";
+  async function updateAnswer() {
+    latestRequest += 1;
+    const thisRequest = latestRequest;
+    const { applicant, errors } = form.read();
+    if (errors.length > 0) {
+      showError(new RequestError("Correct the marked fields to get an answer.", errors));
+      return;
+    }
+
+    const { answers, error, liveVersionChanged } = await predict(overview, applicant);
+    if (thisRequest !== latestRequest) {
+      return;
+    }
+    if (answers) {
+      lastApplicant = applicant;
+    }
+    if (liveVersionChanged) {
+      rebuildPage();
+    } else if (error) {
+      showError(error);
+    } else {
+      showAnswers(applicant, answers);
     }
   }
 
-  async function ask() {
-    const mine = ++turn, errors = [];
-    const applicant = Object.fromEntries(about.features.map(({ name, type }) => {
-      const text = inputs.get(name).value.trim();
-      if (!text || type !== "number") return [name, text || null];
-      if (!NUMBER.test(text) || !Number.isFinite(Number(text))) errors.push({ field: name, message: "Enter a number, such as 1250.5" });
-      return [name, Number(text)];
-    }));
-    try {
-      if (errors.length) throw Object.assign(new Error("Correct the marked fields to get an answer."), { errors });
-      const body = JSON.stringify(applicant);
-      const answers = await Promise.all(about.models.map(({ name }) => call(`predict?model=${name}`, { body })));
-      if (mine !== turn) return;
-      remembered = applicant;
-      if (answers.some((own) => own.version !== about.version)) return redraw();
-      line.textContent = curl("predict", body);
-      mark([], answers[0].warnings);
-      fill(trouble);
-      fill(output, results(about, answers));
-    } catch (error) {
-      if (mine !== turn) return;
-      if (!errors.length && (await call("models").catch(() => about)).version !== about.version) return redraw();
-      mark(error.errors ?? []);
-      fill(trouble, failure(error));
-    }
-    output.classList.toggle("stale", trouble.textContent !== "");
+  function startFrom(applicant) {
+    form.write(applicant);
+    updateAnswer();
   }
 
-  function start(applicant) {
-    for (const [name, node] of inputs) node.value = applicant[name] ?? "";
-    ask();
-  }
+  form.element.addEventListener("input", debounce(updateAnswer, TYPING_PAUSE_MS));
+  startFrom({ ...overview.example, ...lastApplicant });
 
-  const form = el("form", { class: "fields", onsubmit: (event) => event.preventDefault() },
-    about.features.map(({ name, unit }) => field(unit ? `${name} (${unit})` : name, inputs.get(name))));
-  form.addEventListener("input", () => {
+  const resetButton = button("Reset to typical values", () => startFrom(overview.example));
+  const applicantCard = card(
+    { title: "Applicant", aside: resetButton },
+    form.element,
+    note("The answer follows as you type. Nothing here is stored."),
+  );
+  const results = el("div", {}, errorPanel, answerPanel, curlCard(curlPanel));
+  return el("div", { class: "split" }, applicantCard, results);
+}
+
+/**
+ * Every model's `answers` for an applicant, or else the `error`.
+ *
+ * `liveVersionChanged` is true when another version has gone live since the form was built. Its
+ * columns may differ, so that can also be the cause of an error.
+ */
+async function predict(overview, applicant) {
+  const body = JSON.stringify(applicant);
+  try {
+    const requests = overview.models.map(({ name }) =>
+      fetchJson(`predict?model=${name}`, { body }),
+    );
+    const answers = await Promise.all(requests);
+    const liveVersionChanged = answers.some(({ version }) => version !== overview.version);
+    return { answers, liveVersionChanged };
+  } catch (error) {
+    const live = await fetchJson("models").catch(() => overview);
+    return { error, liveVersionChanged: live.version !== overview.version };
+  }
+}
+
+/** Has console.js build the page again, from the version that is live now. */
+function rebuildPage() {
+  dispatchEvent(new Event("hashchange"));
+}
+
+/** A function that calls `action` once it has not itself been called for `delayMs`. */
+function debounce(action, delayMs) {
+  let timer;
+  return () => {
     clearTimeout(timer);
-    timer = setTimeout(ask, 120);
+    timer = setTimeout(action, delayMs);
+  };
+}
+
+// The form
+
+/** A form with an input for each of a version's features. */
+class ApplicantForm {
+  constructor(features) {
+    this.features = features;
+    this.inputs = new Map(features.map((feature) => [feature.name, featureInput(feature)]));
+    const fields = features.map(({ name, unit }) =>
+      field(unit ? `${name} (${unit})` : name, this.inputs.get(name)),
+    );
+    this.element = el("form", { class: "fields" }, fields);
+    this.element.addEventListener("submit", (event) => event.preventDefault());
+  }
+
+  /** The `applicant` as typed, and the `errors` of fields that should hold a number but do not. */
+  read() {
+    const values = new Map();
+    const errors = [];
+    for (const { name, type } of this.features) {
+      const text = this.inputs.get(name).value.trim();
+      if (text === "") {
+        values.set(name, null);
+      } else if (type !== "number") {
+        values.set(name, text);
+      } else if (isNumber(text)) {
+        values.set(name, Number(text));
+      } else {
+        errors.push({ field: name, message: "Enter a number, such as 1250.5" });
+      }
+    }
+    return { applicant: Object.fromEntries(values), errors };
+  }
+
+  /** Puts an applicant's values in the inputs. */
+  write(applicant) {
+    for (const [name, input] of this.inputs) {
+      input.value = applicant[name] ?? "";
+    }
+  }
+
+  /** Shows each field's error or warning beneath it, and clears the other fields' remarks. */
+  showRemarks({ errors = [], warnings = [] }) {
+    for (const [name, input] of this.inputs) {
+      const error = errors.find(({ field }) => field === name);
+      const warning = warnings.find(({ feature }) => feature === name);
+      input.ariaInvalid = Boolean(error);
+      setRemark(input, error?.message ?? warning?.message ?? "");
+    }
+  }
+}
+
+function featureInput(feature) {
+  if (feature.type === "number") {
+    return el("input", { inputmode: "decimal", autocomplete: "off", placeholder: "blank" });
+  }
+  const options = feature.categories.map((name) => el("option", { value: name }, name));
+  return el("select", {}, options, el("option", { value: "" }, "(blank)"));
+}
+
+function isNumber(text) {
+  return NUMBER_PATTERN.test(text) && Number.isFinite(Number(text));
+}
+
+// The answer
+
+/** The default model's answer and reasons, and then every model's answer in a table. */
+function answerCards(overview, answers) {
+  const answer = answers.find(({ model }) => model === overview.default_model);
+  return [
+    mainAnswerCard(overview, answer),
+    answer.reasons && card({ title: "What raises the risk" }, reasonBars(answer.reasons)),
+    card({ title: "What each model says" }, answerTable(overview, answers)),
+  ];
+}
+
+function mainAnswerCard(overview, answer) {
+  const consequence = overview.policy ? ", so this applicant is referred" : "";
+  return card(
+    { title: "Answer", aside: subtitle(`${modelTitle(answer.model)}, ${answer.version}`) },
+    answerSummary(answer, overview.positive),
+    probabilityDetails(overview, answer.probabilities),
+    answer.warnings.length > 0 && notice(`Some values are unlike any in training${consequence}.`),
+  );
+}
+
+function probabilityDetails({ positive, policy }, probabilities) {
+  if (policy) {
+    return policyScale(policy, probabilities[positive]);
+  }
+  if (positive) {
+    return note("There is no decision without a policy. Set one with: loanmark policy");
+  }
+  return likeliestClasses(probabilities);
+}
+
+/** The policy's three bands from 0% to 100%, with a marker at the applicant's risk. */
+function policyScale({ approve_below: approveBelow, decline_from: declineFrom }, risk) {
+  const approveBand = el("span", { class: "approve-band" });
+  const referBand = el("span", { class: "refer-band" });
+  const declineBand = el("span", { class: "decline-band" });
+  const marker = el("span", { class: "marker" });
+  approveBand.style.width = `${100 * approveBelow}%`;
+  referBand.style.width = `${100 * (declineFrom - approveBelow)}%`;
+  marker.style.left = `${100 * risk}%`;
+  return [
+    el("div", { class: "scale" }, approveBand, referBand, declineBand, marker),
+    note(
+      `The policy approves below ${formatPercent(approveBelow)} ` +
+        `and declines from ${formatPercent(declineFrom)}.`,
+    ),
+  ];
+}
+
+function likeliestClasses(probabilities) {
+  const rows = Object.entries(probabilities).map(([label, probability]) => ({
+    label,
+    length: probability,
+    text: formatPercent(probability),
+  }));
+  rows.sort((a, b) => b.length - a.length);
+  return barList(rows.slice(0, MAX_CLASSES_SHOWN), "calm");
+}
+
+function answerTable({ positive, policy }, answers) {
+  const headings = ["Model", "Prediction", positive ? `Probability of ${positive}` : "Probability"];
+  if (policy) {
+    headings.push("Decision");
+  }
+  const rows = answers.map(({ model, prediction, probabilities, decision }) => {
+    const cells = [
+      modelTitle(model),
+      prediction,
+      formatPercent(probabilities[positive ?? prediction]),
+    ];
+    return policy ? [...cells, decision] : cells;
   });
-  const copy = navigator.clipboard && el("button", { onclick: () => navigator.clipboard.writeText(line.textContent) }, "Copy");
-  start({ ...about.example, ...remembered });
-  return el("div", { class: "split" },
-    card("Applicant", el("button", { onclick: () => start(about.example) }, "Reset to typical values"), form,
-      el("p", { class: "muted" }, "The answer follows as you type. Nothing here is stored.")),
-    el("div", {}, trouble, output, card("The same request with curl", copy, line)));
+  return table(headings, rows);
+}
+
+function curlCard(curlPanel) {
+  // Browsers offer the clipboard only over HTTPS and on localhost.
+  const copyButton =
+    navigator.clipboard &&
+    button("Copy", () => navigator.clipboard.writeText(curlPanel.textContent));
+  return card({ title: "The same request with curl", aside: copyButton }, curlPanel);
 }

@@ -1,65 +1,192 @@
-/* A labelled CSV through /evaluate/compare. */
-import { call } from "./client.js";
-import { bars, card, empty, field, fill, load, notice } from "./parts.js";
+/** The Evaluate page: it sends a labelled CSV file to /evaluate/compare and shows the results. */
+import { fetchJson } from "./client.js";
+import {
+  barList,
+  card,
+  emptyState,
+  field,
+  loadInto,
+  notice,
+  setContent,
+  subtitle,
+} from "./components.js";
 
-const { el, table, count, fixed, percent, grid, modelTitle } = Draw;
+const { el, note, table, grid, formatCount, formatDecimal, formatPercent, modelTitle } = Draw;
+const { confusionMatrices, rocCurves, calibrationCurves } = PerformanceCharts;
 
-function inWords(own) {
-  const right = `Right on ${percent(own.accuracy)} of rows.`;
-  if (!own.positive) return right;
-  const [bad, good] = [own.true_positives + own.false_negatives, own.true_negatives + own.false_positives];
-  return `${right} Catches ${count(own.true_positives)} of ${count(bad)} defaults, and refuses ${count(own.false_positives)} of ${count(good)} good loans.`;
+/** The page: a place to drop the file, above the results. */
+export function evaluatePage(overview) {
+  const results = el("div", {}, emptyState("The results will appear here."));
+  const label =
+    "Drop a CSV file here, or choose one. " + `It needs the scored columns and ${overview.target}.`;
+  const picker = dropZone(label, (file) => loadInto(results, () => evaluateFile(overview, file)));
+  return [card({ title: "Evaluate on loans whose outcome you know" }, picker), results];
 }
 
-/* The slider steps along the ROC curve's own points, so that its counts are exact. */
-function tradeOff(own, policy) {
-  const [bad, good] = [own.true_positives + own.false_negatives, own.true_negatives + own.false_positives];
-  const points = own.roc.thresholds.map((cutoff, at) => ({
-    cutoff: Math.max(cutoff, 0), missed: 1 - own.roc.sensitivity[at], refused: own.roc.false_positive_rate[at],
-  })).reverse();
-  const first = points.findLastIndex((point) => point.cutoff <= (policy?.decline_from ?? 0.5));
-  const slider = el("input", { type: "range", min: 0, max: points.length - 1, value: first, oninput: show });
-  const output = el("div");
-  function show() {
-    const { cutoff, missed, refused } = points[slider.value];
-    slider.ariaValueText = percent(cutoff);
-    fill(output,
-      el("p", {}, "Refusing everyone whose risk is above ", el("b", {}, percent(cutoff)), ":"),
-      bars([["Defaults let through", missed, `${count(missed * bad)} of ${count(bad)}`]]),
-      bars([["Good loans refused", refused, `${count(refused * good)} of ${count(good)}`]], "calm"),
-      policy?.loss && el("p", { class: "muted" }, `At the policy's costs, these mistakes come to ${count(missed * bad * policy.loss + refused * good * policy.margin)}.`));
+/** A file input that also takes a dropped file. It calls `onFile` with either. */
+function dropZone(label, onFile) {
+  const input = el("input", { type: "file", accept: ".csv,.tsv,.txt", onchange: submitFile });
+  const zone = el("div", { class: "drop" }, field(label, input));
+
+  function submitFile() {
+    if (input.files.length > 0) {
+      onFile(input.files[0]);
+    }
   }
-  show();
-  return card("The two kinds of mistake", el("span", { class: "muted" }, modelTitle(own.model)), field("Cut-off", slider), el("div", { class: "trade" }, output));
+
+  zone.addEventListener("dragover", (event) => {
+    event.preventDefault();
+    zone.classList.add("over");
+  });
+  zone.addEventListener("dragleave", () => zone.classList.remove("over"));
+  zone.addEventListener("drop", (event) => {
+    event.preventDefault();
+    zone.classList.remove("over");
+    input.files = event.dataTransfer.files;
+    submitFile();
+  });
+  return zone;
 }
 
-function results(about, { evaluations, notes = [] }) {
-  const chief = evaluations.find((own) => !own.against_default);
+async function evaluateFile(overview, file) {
+  const path = `evaluate/compare?version=${overview.version}`;
+  const { evaluations, notes = [] } = await fetchJson(path, {
+    body: file,
+    contentType: "text/csv",
+  });
+  // Every model but the default is compared against the default.
+  const defaultEvaluation = evaluations.find((evaluation) => !evaluation.against_default);
+  const hasRoc = Boolean(defaultEvaluation.roc);
+  const curves = grid([hasRoc && rocCurves(evaluations), calibrationCurves(evaluations)]);
   return [
-    chief.training_rows > chief.training_rows_by_chance && notice(`${count(chief.training_rows)} of these ${count(chief.rows)} rows equal a training row, and about ${count(chief.training_rows_by_chance)} would by chance. The others flatter every model, KNN above all.`),
-    chief.unlabelled_rows > 0 && notice(`${count(chief.unlabelled_rows)} rows have no outcome yet, and are left out.`),
-    notes.map(notice),
-    card("Each model's most probable class", null, Charts.matrices(evaluations, inWords),
-      table(["Model", "AUC", "Does it really differ?"], evaluations.map((own) =>
-        [modelTitle(own.model), fixed(own.auc), own.against_default?.verdict ?? "This is the default model."]), "words"),
-      el("p", { class: "muted" }, `Always guessing the commonest class is right on ${percent(chief.no_information_rate)}. AUC is how often a model ranks a pair of rows the right way round; guessing gives 0.5.`)),
-    chief.roc && tradeOff(chief, about.policy),
-    card("Ranking and probabilities", null, grid("", chief.roc && Charts.roc(evaluations), Charts.calibration(evaluations))),
+    [...rowWarnings(defaultEvaluation), ...notes].map(notice),
+    comparisonCard(evaluations, defaultEvaluation),
+    hasRoc && tradeOffCard(defaultEvaluation, overview.policy),
+    card({ title: "Ranking and probabilities" }, curves),
   ];
 }
 
-export function evaluate(about) {
-  const output = el("div", {}, empty("The results will appear here."));
-  const take = (file) => file && load(output, async () =>
-    results(about, await call(`evaluate/compare?version=${about.version}`, { body: file, type: "text/csv" })));
-  const input = el("input", { type: "file", accept: ".csv,.tsv,.txt", onchange: () => take(input.files[0]) });
-  const drop = el("div", { class: "drop" }, field(`Drop a CSV file here, or choose one. It needs the scored columns and ${about.target}.`, input));
-  for (const name of ["dragover", "dragleave", "drop"]) {
-    drop.addEventListener(name, (event) => {
-      event.preventDefault();
-      drop.classList.toggle("over", name === "dragover");
-      if (name === "drop") take((input.files = event.dataTransfer.files)[0]);
-    });
+/** Sentences about the rows that flatter the models, and the rows that were left out. */
+function rowWarnings(evaluation) {
+  const warnings = [];
+  if (evaluation.training_rows > evaluation.training_rows_by_chance) {
+    warnings.push(
+      `${formatCount(evaluation.training_rows)} of these ${formatCount(evaluation.rows)} rows ` +
+        `equal a training row, and about ${formatCount(evaluation.training_rows_by_chance)} ` +
+        "would by chance. The others flatter every model, KNN above all.",
+    );
   }
-  return [card("Evaluate on loans whose outcome you know", null, drop), output];
+  if (evaluation.unlabelled_rows > 0) {
+    warnings.push(
+      `${formatCount(evaluation.unlabelled_rows)} rows have no outcome yet, and are left out.`,
+    );
+  }
+  return warnings;
+}
+
+function comparisonCard(evaluations, defaultEvaluation) {
+  const rows = evaluations.map((evaluation) => [
+    modelTitle(evaluation.model),
+    formatDecimal(evaluation.auc),
+    evaluation.against_default?.verdict ?? "This is the default model.",
+  ]);
+  const baseline = formatPercent(defaultEvaluation.no_information_rate);
+  return card(
+    { title: "Each model's most probable class" },
+    confusionMatrices(evaluations, matrixCaption),
+    table(["Model", "AUC", "Does it really differ?"], rows, "words"),
+    note(
+      `Always guessing the commonest class is right on ${baseline}. ` +
+        "AUC is how often a model ranks a pair of rows the right way round; guessing gives 0.5.",
+    ),
+  );
+}
+
+/** How many of the evaluated loans defaulted, and how many were good. */
+function loanCounts(evaluation) {
+  return {
+    defaults: evaluation.true_positives + evaluation.false_negatives,
+    goodLoans: evaluation.true_negatives + evaluation.false_positives,
+  };
+}
+
+function countOutOf(count, total) {
+  return `${formatCount(count)} of ${formatCount(total)}`;
+}
+
+function matrixCaption(evaluation) {
+  const accuracy = `Right on ${formatPercent(evaluation.accuracy)} of rows.`;
+  if (!evaluation.positive) {
+    return accuracy;
+  }
+  const { defaults, goodLoans } = loanCounts(evaluation);
+  const caught = countOutOf(evaluation.true_positives, defaults);
+  const refused = countOutOf(evaluation.false_positives, goodLoans);
+  return `${accuracy} Catches ${caught} defaults, and refuses ${refused} good loans.`;
+}
+
+/**
+ * A slider for the cut-off, with the two kinds of mistake that it trades.
+ *
+ * It steps along the ROC curve's own points, so that its counts are exact.
+ */
+function tradeOffCard(evaluation, policy) {
+  const points = rocPoints(evaluation.roc);
+  const startingCutoff = policy?.decline_from ?? 0.5;
+  const slider = el("input", {
+    type: "range",
+    min: 0,
+    max: points.length - 1,
+    value: points.findLastIndex((point) => point.cutoff <= startingCutoff),
+    oninput: showMistakes,
+  });
+  const output = el("div");
+
+  function showMistakes() {
+    const point = points[slider.value];
+    slider.ariaValueText = formatPercent(point.cutoff);
+    setContent(output, mistakesAt(point, loanCounts(evaluation), policy));
+  }
+
+  showMistakes();
+  return card(
+    { title: "The two kinds of mistake", aside: subtitle(modelTitle(evaluation.model)) },
+    field("Cut-off", slider),
+    el("div", { class: "trade" }, output),
+  );
+}
+
+/** The ROC curve's points by rising cut-off, each with its two error rates. */
+function rocPoints(roc) {
+  const points = roc.thresholds.map((threshold, index) => ({
+    cutoff: Math.max(threshold, 0),
+    missedShare: 1 - roc.sensitivity[index],
+    refusedShare: roc.false_positive_rate[index],
+  }));
+  return points.reverse();
+}
+
+function mistakesAt({ cutoff, missedShare, refusedShare }, { defaults, goodLoans }, policy) {
+  const missed = missedShare * defaults;
+  const refused = refusedShare * goodLoans;
+  const missedBar = {
+    label: "Defaults let through",
+    length: missedShare,
+    text: countOutOf(missed, defaults),
+  };
+  const refusedBar = {
+    label: "Good loans refused",
+    length: refusedShare,
+    text: countOutOf(refused, goodLoans),
+  };
+  const content = [
+    el("p", {}, "Refusing everyone whose risk is above ", el("b", {}, formatPercent(cutoff)), ":"),
+    barList([missedBar]),
+    barList([refusedBar], "calm"),
+  ];
+  if (policy?.loss) {
+    const cost = missed * policy.loss + refused * policy.margin;
+    content.push(note(`At the policy's costs, these mistakes come to ${formatCount(cost)}.`));
+  }
+  return content;
 }

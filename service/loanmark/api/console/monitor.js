@@ -1,70 +1,206 @@
-/* Recorded decisions: /monitor, and one at a time by ID. */
-import { call } from "./client.js";
-import { card, empty, field, load, notice, reasons, stat, verdict } from "./parts.js";
+/** The Monitor page: recorded decisions in aggregate, from /monitor, and one at a time by ID. */
+import { fetchJson } from "./client.js";
+import {
+  answerSummary,
+  card,
+  emptyState,
+  field,
+  formatTimestamp,
+  loadInto,
+  notice,
+  reasonBars,
+  stat,
+  statRow,
+} from "./components.js";
 
-const { GOOD, BAD, REFER, el, table, count, percent, named, plot, figure, grid } = Draw;
-const KINDS = { approve: ["Approved", GOOD], refer: ["Referred", REFER], decline: ["Declined", BAD] };
+const { GOOD, BAD, REFER, INK, el, note, table, figure, grid, indices, pluck } = Draw;
+const { formatCount, formatPercent, categoryAxis, plot } = Draw;
+const { rocCurves, calibrationCurves } = PerformanceCharts;
 
-const byMonth = (months) => figure("Decisions by month", null, plot(
-  Object.entries(KINDS).map(([kind, [name, color]]) => ({
-    type: "bar", name, marker: { color }, width: Math.min(0.7, 0.15 * months.length), y: months.map((month) => month[kind]), hoverinfo: "y+name",
-  })), { x: named(months.map((own) => own.month)), barmode: "stack", height: 320 }));
+const DECISION_SERIES = [
+  { decision: "approve", name: "Approved", color: GOOD },
+  { decision: "refer", name: "Referred", color: REFER },
+  { decision: "decline", name: "Declined", color: BAD },
+];
+const MAX_DRIFT_BARS = 15;
+const SIGNIFICANCE_LEVEL = 0.05;
 
-function drift(all) {
-  const worst = all.sort((a, b) => b.psi / b.limit - a.psi / a.limit).slice(0, 15).reverse(), y = worst.map((_, at) => at);
-  return figure("Drift from training", "A bar past its mark is more than chance.", plot([
-    { type: "bar", orientation: "h", y, x: worst.map((own) => own.psi), marker: { color: worst.map((own) => (own.alarm ? BAD : GOOD)) }, hoverinfo: "x" },
-    { mode: "markers", y, x: worst.map((own) => own.limit), marker: { symbol: "line-ns-open", size: 12, color: "#1b2733" }, hoverinfo: "x" },
-  ], { x: { title: "Population stability index" }, y: named(worst.map((own) => own.feature)), height: 300 }));
-}
+/** The page: a filter, the summary of the decisions that match it, and the look-up by ID. */
+export function monitorPage(overview) {
+  const options = overview.versions.map((name) =>
+    el("option", { selected: name === overview.version }, name),
+  );
+  const versionInput = el("select", {}, options);
+  const sinceInput = el("input", { type: "date" });
+  const untilInput = el("input", { type: "date" });
+  const summaryPanel = el("div");
 
-function results({ decisions, months, alarms, outcomes, ...found }) {
-  if (!decisions.total) return card("Decisions", null, empty(`${found.version} has no recorded decisions in this period. They are stored by POST /decisions.`));
-  const gap = outcomes.p_value < 0.05 ? "The gap is more than chance would explain." : "The gap is within chance.";
-  return [
-    alarms.length > 0 && notice(alarms.join("\n")),
-    card("Decisions", null,
-      el("div", { class: "stats" }, stat("Recorded", count(decisions.total)),
-        Object.entries(KINDS).map(([kind, [name]]) => stat(name, percent(decisions[kind] / decisions.total, 0), kind))),
-      grid("", byMonth(months), drift([found.score_drift, ...found.drift]))),
-    card("Outcomes", null, el("p", { class: "muted" }, outcomes.note), outcomes.evaluation ? [
-      el("div", { class: "stats" }, stat("Defaults observed", count(outcomes.observed_defaults)), stat("Defaults expected", count(outcomes.expected_defaults))),
-      el("p", {}, gap),
-      grid("", Charts.calibration([outcomes.evaluation]), outcomes.evaluation.roc && Charts.roc([outcomes.evaluation])),
-    ] : empty("No outcomes are in yet. They are attached by POST /outcomes.")),
+  function readFilter() {
+    return { version: versionInput.value, since: sinceInput.value, until: untilInput.value };
+  }
+
+  function showSummary() {
+    loadInto(summaryPanel, () => loadSummary(overview, readFilter()));
+  }
+
+  const fields = [
+    field("Version", versionInput),
+    field("From", sinceInput),
+    field("Before", untilInput),
   ];
+  showSummary();
+  return [inlineForm(fields, "Show", showSummary), summaryPanel, lookUpCard()];
 }
 
-async function stored(id) {
-  const record = await call(`decisions/${encodeURIComponent(id)}`);
-  const { positive } = await call(`models?version=${record.version}`);
-  return el("div", { class: "split" },
-    el("div", {}, verdict(record, positive), reasons(record), record.warnings.map((own) => notice(own.message)),
-      el("p", {}, `Decided ${record.decided_at.slice(0, 16).replace("T", " ")} UTC by ${record.version}. Outcome: ${record.outcome ?? "not known"}.`)),
-    table(["Field", "Value"], Object.entries(record.applicant).map(([name, value]) => [name, value ?? "blank"])));
-}
-
-function form(action, onsubmit, ...fields) {
-  const submit = (event) => (event.preventDefault(), onsubmit());
-  return el("form", { class: "inline", onsubmit: submit }, fields, el("button", { class: "primary" }, action));
-}
-
-export function monitor(about) {
-  const [summary, one] = [el("div"), el("div")];
-  const version = el("select", {}, about.versions.map((name) => el("option", { selected: name === about.version }, name)));
-  const [since, until] = [el("input", { type: "date" }), el("input", { type: "date" })];
-  const id = el("input", { required: true, autocomplete: "off" });
-  const show = () => load(summary, async () => {
-    if (version.value === about.version && !about.policy) {
-      return card("Decisions", null, empty(`${about.version} has no policy, so it makes no decisions. Set one with: loanmark policy`));
-    }
-    const query = Object.entries({ version, since, until }).map(([name, input]) => [name, input.value]);
-    return results(await call(`monitor?${new URLSearchParams(query.filter(([, value]) => value))}`));
+/** A form on one line, which ends in its button. */
+function inlineForm(fields, buttonText, onSubmit) {
+  const form = el(
+    "form",
+    { class: "inline" },
+    fields,
+    el("button", { class: "primary" }, buttonText),
+  );
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    onSubmit();
   });
-  show();
+  return form;
+}
+
+// The summary
+
+async function loadSummary(overview, filter) {
+  if (filter.version === overview.version && !overview.policy) {
+    return noDecisionsCard(
+      `${overview.version} has no policy, so it makes no decisions. Set one with: loanmark policy`,
+    );
+  }
+  const query = new URLSearchParams(Object.entries(filter).filter(([, value]) => value !== ""));
+  const summary = await fetchJson(`monitor?${query}`);
+  if (summary.decisions.total === 0) {
+    return noDecisionsCard(
+      `${summary.version} has no recorded decisions in this period. ` +
+        "They are stored by POST /decisions.",
+    );
+  }
   return [
-    form("Show", show, field("Version", version), field("From", since), field("Before", until)),
-    summary,
-    card("Look up a decision", null, form("Look up", () => load(one, () => stored(id.value.trim())), field("Decision ID", id)), one),
+    summary.alarms.length > 0 && notice(summary.alarms.join("\n")),
+    decisionsCard(summary),
+    outcomesCard(summary.outcomes),
   ];
+}
+
+function noDecisionsCard(explanation) {
+  return card({ title: "Decisions" }, emptyState(explanation));
+}
+
+function decisionsCard({ decisions: counts, months, score_drift: scoreDrift, drift }) {
+  const shares = DECISION_SERIES.map(({ decision, name }) =>
+    stat(name, formatPercent(counts[decision] / counts.total, 0), decision),
+  );
+  return card(
+    { title: "Decisions" },
+    statRow(stat("Recorded", formatCount(counts.total)), shares),
+    grid([decisionsByMonth(months), driftChart([scoreDrift, ...drift])]),
+  );
+}
+
+function decisionsByMonth(months) {
+  const bars = DECISION_SERIES.map(({ decision, name, color }) => ({
+    type: "bar",
+    name,
+    marker: { color },
+    width: Math.min(0.7, 0.15 * months.length),
+    y: pluck(months, decision),
+    hoverinfo: "y+name",
+  }));
+  const chart = plot(bars, {
+    x: categoryAxis(pluck(months, "month")),
+    barmode: "stack",
+    height: 320,
+  });
+  return figure("Decisions by month", null, chart);
+}
+
+/** The population stability index (PSI) of the columns that are highest against their limits. */
+function driftChart(drifts) {
+  const worstFirst = [...drifts].sort((a, b) => b.psi / b.limit - a.psi / a.limit);
+  const shown = worstFirst.slice(0, MAX_DRIFT_BARS).reverse(); // Plotly draws from the bottom up
+  const bars = {
+    type: "bar",
+    orientation: "h",
+    x: pluck(shown, "psi"),
+    y: indices(shown),
+    marker: { color: shown.map((drift) => (drift.alarm ? BAD : GOOD)) },
+    hoverinfo: "x",
+  };
+  const limits = {
+    mode: "markers",
+    x: pluck(shown, "limit"),
+    y: indices(shown),
+    marker: { symbol: "line-ns-open", size: 12, color: INK },
+    hoverinfo: "x",
+  };
+  const chart = plot([bars, limits], {
+    x: { title: "Population stability index" },
+    y: categoryAxis(pluck(shown, "feature")),
+    height: 300,
+  });
+  return figure("Drift from training", "A bar past its mark is more than chance.", chart);
+}
+
+function outcomesCard(outcomes) {
+  const content = outcomes.evaluation
+    ? observedAgainstExpected(outcomes)
+    : emptyState("No outcomes are in yet. They are attached by POST /outcomes.");
+  return card({ title: "Outcomes" }, note(outcomes.note), content);
+}
+
+function observedAgainstExpected(outcomes) {
+  const { evaluation } = outcomes;
+  const verdict =
+    outcomes.p_value < SIGNIFICANCE_LEVEL
+      ? "The gap is more than chance would explain."
+      : "The gap is within chance.";
+  return [
+    statRow(
+      stat("Defaults observed", formatCount(outcomes.observed_defaults)),
+      stat("Defaults expected", formatCount(outcomes.expected_defaults)),
+    ),
+    el("p", {}, verdict),
+    grid([calibrationCurves([evaluation]), evaluation.roc && rocCurves([evaluation])]),
+  ];
+}
+
+// One decision
+
+function lookUpCard() {
+  const idInput = el("input", { required: true, autocomplete: "off" });
+  const decisionPanel = el("div");
+
+  function showDecision() {
+    loadInto(decisionPanel, () => loadDecision(idInput.value.trim()));
+  }
+
+  const form = inlineForm([field("Decision ID", idInput)], "Look up", showDecision);
+  return card({ title: "Look up a decision" }, form, decisionPanel);
+}
+
+/** A recorded decision: its answer, reasons and outcome, beside the applicant's values. */
+async function loadDecision(id) {
+  const record = await fetchJson(`decisions/${encodeURIComponent(id)}`);
+  const overview = await fetchJson(`models?version=${record.version}`);
+  const history =
+    `Decided ${formatTimestamp(record.decided_at)} UTC by ${record.version}. ` +
+    `Outcome: ${record.outcome ?? "not known"}.`;
+  const answer = el(
+    "div",
+    {},
+    answerSummary(record, overview.positive),
+    reasonBars(record.reasons),
+    record.warnings.map((warning) => notice(warning.message)),
+    el("p", {}, history),
+  );
+  const values = Object.entries(record.applicant).map(([name, value]) => [name, value ?? "blank"]);
+  return el("div", { class: "split" }, answer, table(["Field", "Value"], values));
 }

@@ -1,4 +1,4 @@
-"""Recorded decisions."""
+"""The routes that make, fetch and erase recorded decisions."""
 
 import re
 from typing import Any
@@ -6,64 +6,25 @@ from typing import Any
 import orjson
 from fastapi import APIRouter, Request, Response
 
-from loanmark.api.catalog import Served
-from loanmark.api.openapi import takes
+from loanmark.api.headers import require_media_type
+from loanmark.api.openapi import describe_request
 from loanmark.api.replies import reply
-from loanmark.api.routes.scoring import Prediction
-from loanmark.api.rows import require_type
-from loanmark.api.schemas import ID_PATTERN
-from loanmark.api.service import Question, Service, service_of
-from loanmark.errors import ConflictError, Fault, InputError, NotFoundError, UnavailableError
-from loanmark.records.record import Record, new_record, same_applicant
-from loanmark.scoring.answers import DEFAULT_REASONS
-from loanmark.tables.text import Value
+from loanmark.api.schemas.fields import ID_PATTERN
+from loanmark.api.schemas.responses import Decision, StoredDecision
+from loanmark.api.service import ScoreOptions, Service, service_of
+from loanmark.api.version_cache import LoadedVersion
+from loanmark.errors import (
+    Command,
+    ConflictError,
+    Fault,
+    InputError,
+    NotFoundError,
+    UnavailableError,
+)
+from loanmark.records.record import Record, is_same_applicant, new_record
+from loanmark.scoring.reasons import DEFAULT_REASONS
 
-NO_DECISION = "No decision has that ID."
 router = APIRouter(tags=["Decisions"])
-
-
-class Decision(Prediction):
-    id: str
-    decided_at: str
-
-
-class StoredDecision(Decision):
-    applicant: dict[str, Value]
-    outcome: str | None
-    outcome_at: str | None
-
-
-def _decision(record: Record) -> dict[str, Any]:
-    head = {"id": record.id, "decided_at": record.decided_at, "version": record.version}
-    return head | orjson.loads(record.answer)
-
-
-async def _stored(service: Service, identifier: str) -> Record | None:
-    if not re.fullmatch(ID_PATTERN, identifier):
-        return None
-    return await service.on_ledger(lambda ledger: ledger.get(identifier))
-
-
-async def _new(service: Service, served: Served, content: bytes) -> Record:
-    version = served.version
-    application = served.schemas.application.read(content)
-    if version.manifest.policy is None:
-        raise ConflictError(f"{version.name} has no policy to decide by. Run: loanmark policy")
-    question = Question(version, version.manifest.default_model, None, DEFAULT_REASONS)
-    answer = await service.applicants.submit(application["applicant"], question)
-    return new_record(application["id"], version, application["applicant"], answer)
-
-
-async def _repeat(service: Service, record: Record, content: bytes) -> Response:
-    """Judged by the version that decided, whose columns may not be the live one's."""
-    try:
-        served = await service.catalog.get(record.version)
-    except NotFoundError:  # as on an old replica during a rollout
-        served = await service.catalog.get()
-    applicant = served.schemas.application.read(content)["applicant"]
-    if not same_applicant(record, served.version.manifest.columns, applicant):
-        raise ConflictError("That ID already has a decision, for another applicant. Use a new ID.")
-    return reply(_decision(record))
 
 
 @router.post(
@@ -71,49 +32,120 @@ async def _repeat(service: Service, record: Record, content: bytes) -> Response:
     status_code=201,
     response_model=Decision,
     responses={200: {"model": Decision, "description": "A repeat: the stored answer."}},
-    openapi_extra=takes("Application"),
+    openapi_extra=describe_request("Application"),
 )
 async def decide(request: Request) -> Response:
     """The live version's decision, stored before the reply. Safe to repeat."""
-    require_type(request, "application/json")
+    require_media_type(request, "application/json")
     if request.scope["query_string"]:
         raise InputError(Fault("This route takes no query: the live version's policy decides."))
     service = service_of(request)
-    served, content = await service.catalog.get(), await service.one_body(request)
+    live = await service.versions.get()
+    body = await service.body_reader.read_applicant(request)
+
     try:
-        record = await _new(service, served, content)
-    except (InputError, ConflictError) as refusal:
-        try:
-            earlier = await _stored(service, served.schemas.identified.read(content)["id"])
-        except InputError:
-            earlier = None
-        if earlier is None or earlier.version == served.version.name:
-            raise refusal from None
-        return await _repeat(service, earlier, content)
-    if await service.commit(record):
-        service.metrics.recorded(
-            served.version.manifest.default_model, record.version, record.decision
-        )
-        return reply(_decision(record), 201)
-    if (earlier := await _stored(service, record.id)) is None:
+        record = await _make_record(service, live, body)
+    except (InputError, ConflictError):
+        # The live version cannot decide this, but an earlier one may have done so already.
+        earlier = await _find_record_for_body(service, live, body)
+        if earlier is None or earlier.version == live.version.name:
+            raise
+        return await _reply_to_repeat(service, earlier, body)
+
+    if await service.ledger.add(record):
+        model = live.version.manifest.default_model
+        service.metrics.count_recorded(model, record.version, record.decision)
+        return reply(_decision_body(record), 201)
+
+    earlier = await _find_record(service, record.id)
+    if earlier is None:
         raise UnavailableError("That ID's decision was erased just now. Try again.")
-    return await _repeat(service, earlier, content)
+    return await _reply_to_repeat(service, earlier, body)
 
 
 @router.get("/decisions/{id:path}", response_model=StoredDecision)
 async def look_up(request: Request, id: str) -> Response:
     """The applicant's scored fields, the answer, its time and the outcome."""
-    if (record := await _stored(service_of(request), id)) is None:
-        raise NotFoundError(NO_DECISION)
-    rest = {"outcome": record.outcome, "outcome_at": record.outcome_at}
-    return reply(_decision(record) | {"applicant": orjson.loads(record.applicant)} | rest)
+    record = await _require_record(service_of(request), id)
+    return reply(
+        {
+            **_decision_body(record),
+            "applicant": orjson.loads(record.applicant),
+            "outcome": record.outcome,
+            "outcome_at": record.outcome_at,
+        }
+    )
 
 
 @router.delete("/decisions/{id:path}", status_code=204)
 async def erase(request: Request, id: str) -> Response:
     """Erases the decision, with its applicant and its outcome."""
     service = service_of(request)
-    if await _stored(service, id) is None:
-        raise NotFoundError(NO_DECISION)
-    await service.on_ledger(lambda ledger: ledger.erase(id))
+    await _require_record(service, id)
+    await service.ledger.run(lambda ledger: ledger.erase(id))
     return Response(status_code=204)
+
+
+async def _make_record(service: Service, loaded: LoadedVersion, body: bytes) -> Record:
+    """Validate and score an application, and return its record, which is not yet stored."""
+    version = loaded.version
+    application = loaded.schemas.application.parse(body)
+    if version.manifest.policy is None:
+        raise ConflictError(
+            f"{version.name} has no policy to decide by. Run: ", Command("set_policy")
+        )
+    options = ScoreOptions(
+        version, version.manifest.default_model, threshold=None, max_reasons=DEFAULT_REASONS
+    )
+    answer = await service.applicant_batcher.submit(application["applicant"], options)
+    return new_record(application["id"], version, application["applicant"], answer)
+
+
+async def _reply_to_repeat(service: Service, record: Record, body: bytes) -> Response:
+    """Reply with the stored decision, provided that the applicant is the same.
+
+    The body is read by the version that decided, whose columns may not be the live one's.
+    """
+    try:
+        loaded = await service.versions.get(record.version)
+    except NotFoundError:  # as on an old replica during a rollout
+        loaded = await service.versions.get()
+    applicant = loaded.schemas.application.parse(body)["applicant"]
+    if not is_same_applicant(record, loaded.version.manifest.inputs, applicant):
+        raise ConflictError("That ID already has a decision, for another applicant. Use a new ID.")
+    return reply(_decision_body(record))
+
+
+async def _find_record(service: Service, decision_id: str) -> Record | None:
+    """Return the record with that ID. What cannot be an ID is never sent to the database."""
+    if not re.fullmatch(ID_PATTERN, decision_id):
+        return None
+    return await service.ledger.run(lambda ledger: ledger.get(decision_id))
+
+
+async def _find_record_for_body(
+    service: Service, loaded: LoadedVersion, body: bytes
+) -> Record | None:
+    """Return the record with the body's ID, whatever is wrong with the rest of the body."""
+    try:
+        decision_id = loaded.schemas.application_id.parse(body)["id"]
+    except InputError:
+        return None
+    return await _find_record(service, decision_id)
+
+
+async def _require_record(service: Service, decision_id: str) -> Record:
+    record = await _find_record(service, decision_id)
+    if record is None:
+        raise NotFoundError("No decision has that ID.")
+    return record
+
+
+def _decision_body(record: Record) -> dict[str, Any]:
+    """Return a record as a `Decision` body."""
+    return {
+        "id": record.id,
+        "decided_at": record.decided_at,
+        "version": record.version,
+        **orjson.loads(record.answer),
+    }

@@ -1,123 +1,120 @@
-"""Predictions and evaluations. These routes store nothing."""
+"""The routes that predict and evaluate. They store nothing."""
 
 from collections.abc import Callable
-from typing import Any, NotRequired
+from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from typing_extensions import TypedDict
 
-from loanmark.api import queries
-from loanmark.api.catalog import Served
-from loanmark.api.openapi import takes
-from loanmark.api.replies import as_json, reply
-from loanmark.api.rows import Rows
-from loanmark.api.service import Question, service_of
+from loanmark.api.openapi import describe_request
+from loanmark.api.replies import reply, to_json
+from loanmark.api.rows import Rows, open_rows
+from loanmark.api.schemas.queries import parse_score_query
+from loanmark.api.schemas.responses import ComparisonReply, EvaluationReply, Prediction, Predictions
+from loanmark.api.service import ScoreOptions, Service, service_of
+from loanmark.api.version_cache import LoadedVersion
 from loanmark.arrays import blocks
 from loanmark.errors import TooLargeError
-from loanmark.scoring.answers import Answer
-from loanmark.scoring.assessment import Assessment, Comparison, Evaluation
+from loanmark.scoring.evaluator import Evaluator
 
-MOST_PROBABILITIES = 10_000_000
+# The most that one reply may hold: its rows times the version's classes.
+MAX_PROBABILITIES = 10_000_000
+
 router = APIRouter(tags=["Scoring"])
-
-
-class Prediction(Answer):
-    model: str
-    version: str
-
-
-class Predictions(TypedDict):
-    model: str
-    version: str
-    notes: NotRequired[list[str]]
-    predictions: list[Answer]
-
-
-class EvaluationReply(Evaluation):
-    notes: NotRequired[list[str]]
-
-
-class ComparisonReply(Comparison):
-    notes: NotRequired[list[str]]
-
-
-async def _asked(request: Request) -> tuple[Served, Question]:
-    query = queries.parse(request.scope["query_string"])
-    served = await service_of(request).catalog.get(query.version)
-    model = served.version.choose(query.model, query.threshold)
-    return served, Question(served.version, model, query.threshold, query.reasons)
-
-
-async def _on_rows(request: Request, work: Callable[[Rows, Question], Any]) -> Response:
-    service = service_of(request)
-    served, question = await _asked(request)
-    async with service.intake.body(request) as (content, lane):
-        rows = Rows(request, content, served, service.settings.max_rows)
-        response = await lane.run(lambda: reply(work(rows, question)))
-    return service.intake.metered(response)
 
 
 @router.post(
     "/predict",
     response_model=Prediction,
-    openapi_extra=takes("Applicant", query=True, reasons=True),
+    openapi_extra=describe_request("Applicant", query=True, reasons=True),
 )
 async def predict(request: Request) -> Response:
     """One applicant's prediction and reasons and, under a policy, the decision and the score."""
     service = service_of(request)
-    served, question = await _asked(request)
-    applicant = served.schemas.applicant.read(await service.one_body(request))
-    answer = await service.applicants.submit(applicant, question)
-    return reply({"model": question.model, "version": served.version.name, **answer})
+    loaded, options = await _resolve_query(service, request)
+    body = await service.body_reader.read_applicant(request)
+    applicant = loaded.schemas.applicant.parse(body)
+    answer = await service.applicant_batcher.submit(applicant, options)
+    return reply({"model": options.model, "version": loaded.version.name, **answer})
 
 
 @router.post(
     "/predict/batch",
     response_model=Predictions,
-    openapi_extra=takes("Applicants", csv=True, query=True, reasons=True),
+    openapi_extra=describe_request("Applicants", csv=True, query=True, reasons=True),
 )
 async def predict_batch(request: Request) -> Response:
     """The same answers for many applicants, in order."""
-
-    def work(rows: Rows, question: Question) -> bytes:
-        parts, most = rows.values(), MOST_PROBABILITIES // len(question.version.tie_order)
-        if sum(values.shape[1] for values in parts) > most:
-            raise TooLargeError(f"With this many classes a batch may hold {most:,} rows.")
-        # A few rows at a time become JSON, so that their objects never pile up.
-        texts = [
-            as_json(service_of(request).answer(question, values[:, some]))[1:-1]
-            for values in parts
-            for some in blocks(values.shape[1], len(values) + len(question.version.tie_order))
-        ]
-        head = as_json({"model": question.model, "version": question.version.name, **rows.notes})
-        return b'%s,"predictions":[%s]}' % (head[:-1], b",".join(texts))
-
-    return await _on_rows(request, work)
+    return await _run_on_rows(request, partial(_predict_rows, service_of(request)))
 
 
 @router.post(
-    "/evaluate", response_model=EvaluationReply, openapi_extra=takes("Loans", csv=True, query=True)
+    "/evaluate",
+    response_model=EvaluationReply,
+    openapi_extra=describe_request("Loans", csv=True, query=True),
 )
 async def evaluate(request: Request) -> Response:
     """The confusion matrix and every figure, for rows that carry their label."""
-
-    def work(rows: Rows, question: Question) -> dict[str, Any]:
-        assessment = Assessment(question.version, [question.model], question.threshold)
-        return {**assessment.add(rows.labelled()).evaluation(question.model), **rows.notes}
-
-    return await _on_rows(request, work)
+    return await _run_on_rows(request, _evaluate_rows)
 
 
 @router.post(
     "/evaluate/compare",
     response_model=ComparisonReply,
-    openapi_extra=takes("Loans", csv=True, query=True),
+    openapi_extra=describe_request("Loans", csv=True, query=True),
 )
 async def compare(request: Request) -> Response:
     """Every model on the same rows, each tested against the default model, or against `model`."""
+    return await _run_on_rows(request, _compare_rows)
 
-    def work(rows: Rows, question: Question) -> dict[str, Any]:
-        assessment = Assessment(question.version, list(question.version.models), question.threshold)
-        return {**assessment.add(rows.labelled()).comparison(question.model), **rows.notes}
 
-    return await _on_rows(request, work)
+async def _resolve_query(service: Service, request: Request) -> tuple[LoadedVersion, ScoreOptions]:
+    """Return the version that the query asks for, and the options to score with."""
+    query = parse_score_query(request.scope["query_string"])
+    loaded = await service.versions.get(query.version)
+    model = loaded.version.choose(query.model, query.threshold)
+    return loaded, ScoreOptions(loaded.version, model, query.threshold, query.reasons)
+
+
+async def _run_on_rows(request: Request, job: Callable[[Rows, ScoreOptions], Any]) -> Response:
+    """Read a body of many rows, and reply with what `job` makes of them in a thread."""
+    service = service_of(request)
+    loaded, options = await _resolve_query(service, request)
+    async with service.body_reader.read_rows(request) as body:
+        rows = open_rows(request, body, loaded, service.settings.max_rows)
+        response = await service.executor_for(body).run(lambda: reply(job(rows, options)))
+    return service.memory_budget.meter(response)
+
+
+def _predict_rows(service: Service, rows: Rows, options: ScoreOptions) -> bytes:
+    """Return a `Predictions` body as JSON."""
+    batches = rows.applicants()
+    class_count = len(options.version.manifest.labels.classes)
+    max_rows = MAX_PROBABILITIES // class_count
+    if sum(values.shape[1] for values in batches) > max_rows:
+        raise TooLargeError(f"With this many classes a batch may hold {max_rows:,} rows.")
+
+    # A few rows at a time become JSON, so that their objects never pile up.
+    fragments = []
+    for values in batches:
+        column_count, row_count = values.shape
+        for block in blocks(row_count, column_count + class_count):
+            json_array = to_json(service.score(options, values[:, block]))
+            fragments.append(json_array[1:-1])  # without its brackets
+
+    envelope = to_json({"model": options.model, "version": options.version.name, **rows.notes()})
+    return b'%s,"predictions":[%s]}' % (envelope.removesuffix(b"}"), b",".join(fragments))
+
+
+def _evaluate_rows(rows: Rows, options: ScoreOptions) -> dict[str, Any]:
+    """Return an `EvaluationReply` body."""
+    evaluator = Evaluator(options.version, [options.model], options.threshold)
+    evaluator.add(rows.loans())
+    return {**evaluator.evaluation(options.model), **rows.notes()}
+
+
+def _compare_rows(rows: Rows, options: ScoreOptions) -> dict[str, Any]:
+    """Return a `ComparisonReply` body."""
+    evaluator = Evaluator(options.version, list(options.version.models), options.threshold)
+    evaluator.add(rows.loans())
+    return {**evaluator.comparison(options.model), **rows.notes()}

@@ -1,83 +1,263 @@
-/* Elements, numbers and plots. Users' text only ever becomes a text node, or is escaped. */
+/**
+ * The building blocks of every page: elements, number formats and Plotly plots.
+ *
+ * Text from users, such as a column's name, only ever becomes a text node or is escaped.
+ */
 const Draw = (() => {
-  const GOOD = "#0072b2", BAD = "#d55e00", REFER = "#e69f00", GREY = "#8794a1";
-  const PALETTE = [GOOD, BAD, "#009e73", "#cc79a7", REFER, "#56b4e9", "#1b2733", "#b5a800"];
+  // Okabe and Ito's palette, which holds under every common kind of colour blindness.
+  const GOOD = "#0072b2";
+  const BAD = "#d55e00";
+  const REFER = "#e69f00";
+  const GREY = "#8794a1";
+  const INK = "#1b2733";
+  const MUTED = "#566573";
+  const PALETTE = [GOOD, BAD, "#009e73", "#cc79a7", REFER, "#56b4e9", INK, "#b5a800"];
   const DASHES = ["solid", "dash", "dot", "dashdot"];
-  const TITLES = { knn: "KNN", logistic: "Logistic", lda: "LDA", rule: "Rule", forest: "Forest" };
+  const MODEL_TITLES = {
+    knn: "KNN",
+    logistic: "Logistic",
+    lda: "LDA",
+    rule: "Rule",
+    forest: "Forest",
+  };
+  const MAX_TICKS = 30;
 
+  /** The options of an axis whose values are shares, shown as whole percentages. */
+  const PERCENT_AXIS = { tickformat: ".0%" };
+
+  // Elements
+
+  /**
+   * A new element: `document.createElement`, with attributes and children.
+   *
+   * An attribute such as `onclick` adds a listener. Children are nodes, text or nested arrays of
+   * them. Attributes and children that are null, undefined or false are left out, so that
+   * `condition && child` works.
+   */
   function el(tag, attributes = {}, ...children) {
-    const node = document.createElement(tag);
+    const element = document.createElement(tag);
     for (const [name, value] of Object.entries(attributes)) {
-      if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-      else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+      if (name.startsWith("on")) {
+        element.addEventListener(name.slice(2), value);
+      } else if (isPresent(value)) {
+        element.setAttribute(name, value === true ? "" : value);
+      }
     }
-    node.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
-    return node;
+    element.append(...children.flat(Infinity).filter(isPresent));
+    return element;
   }
 
-  const table = (header, rows, kind) =>
-    el("div", { class: "scroll", tabindex: 0 }, el("table", { class: kind },
-      el("thead", {}, el("tr", {}, header.map((name) => el("th", { scope: "col" }, name)))),
-      el("tbody", {}, rows.map((row) => el("tr", {}, row.map((cell) => el("td", {}, cell)))))));
-
-  const orDash = (format) => (value, ...rest) => (value == null ? "–" : format(value, ...rest));
-  const count = orDash((value) => value.toLocaleString("en-US", { maximumFractionDigits: 0 }));
-  const fixed = orDash((value, digits = 3) => value.toFixed(digits));
-  const brief = orDash((value) => String(Number(value.toPrecision(4))));
-  const percent = orDash((value, digits = 1) => `${(100 * value).toFixed(digits)}%`);
-
-  /* Plotly reads its labels as a kind of HTML. */
-  function label(text, most = 28) {
-    const whole = String(text), cut = whole.length > most ? `${whole.slice(0, most - 1)}…` : whole;
-    return cut.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  function isPresent(value) {
+    return value != null && value !== false;
   }
 
-  /* An axis of names. Positions stand for them, so that "1" and "2020-01" stay names. */
-  function named(names, most = 18) {
-    const every = Math.ceil(names.length / 30);
-    const tickvals = names.map((_, at) => at).filter((at) => at % every === 0);
-    const ticktext = tickvals.map((at) => label(names[at], most));
+  /** A paragraph of secondary text. */
+  function note(text) {
+    return el("p", { class: "muted" }, text);
+  }
+
+  /** A table that scrolls when it is too wide. The class "words" aligns its cells to the left. */
+  function table(headings, rows, className) {
+    const headingCells = headings.map((heading) => el("th", { scope: "col" }, heading));
+    const head = el("thead", {}, el("tr", {}, headingCells));
+    const body = el("tbody", {}, rows.map(tableRow));
+    return el(
+      "div",
+      { class: "scroll", tabindex: 0 },
+      el("table", { class: className }, head, body),
+    );
+  }
+
+  function tableRow(values) {
+    const cells = values.map((value) => el("td", {}, value));
+    return el("tr", {}, cells);
+  }
+
+  /** A plot or a table under its title and an optional caption. */
+  function figure(title, caption, body) {
+    if (body.classList.contains("plot")) {
+      body.setAttribute("aria-label", `${title}. ${caption ?? ""}`);
+    }
+    const heading = el(
+      "figcaption",
+      {},
+      el("h3", {}, title),
+      caption ? el("p", {}, caption) : null,
+    );
+    return el("figure", {}, heading, body);
+  }
+
+  /** A grid of figures. `layout` is "small", "row" or "wide", as base.css defines them. */
+  function grid(figures, layout = "") {
+    return el("div", { class: `charts ${layout}` }, figures);
+  }
+
+  // Text. A missing number is shown as a dash.
+
+  /** A whole number with thousands separators: 1,254. */
+  function formatCount(value) {
+    return value == null ? "–" : value.toLocaleString("en-US", { maximumFractionDigits: 0 });
+  }
+
+  /** A number with a fixed count of decimals: 0.830. */
+  function formatDecimal(value, decimals = 3) {
+    return value == null ? "–" : value.toFixed(decimals);
+  }
+
+  /** A number to four significant digits: 0.001235. */
+  function formatSignificant(value) {
+    return value == null ? "–" : String(Number(value.toPrecision(4)));
+  }
+
+  /** A share as a percentage: 28.2%. */
+  function formatPercent(share, decimals = 1) {
+    return share == null ? "–" : `${(100 * share).toFixed(decimals)}%`;
+  }
+
+  /** A model's name as it is shown: "LDA" for "lda". */
+  function modelTitle(name) {
+    return MODEL_TITLES[name] ?? name;
+  }
+
+  // Arrays
+
+  /** The positions of the items: 0, 1, 2 and so on. */
+  function indices(items) {
+    return items.map((_, index) => index);
+  }
+
+  /** One field of every row. */
+  function pluck(rows, key) {
+    return rows.map((row) => row[key]);
+  }
+
+  function sum(values) {
+    return values.reduce((total, value) => total + value, 0);
+  }
+
+  // Plots
+
+  /** Text for use inside a plot: shortened, and escaped because Plotly reads it as HTML. */
+  function plotLabel(value, maxLength = 28) {
+    const text = String(value);
+    const shortened = text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text;
+    return shortened.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  }
+
+  /**
+   * The options of an axis of names, whose traces give each name's index.
+   *
+   * Given the names themselves, Plotly would read "1" as a number and "2020-01" as a date.
+   */
+  function categoryAxis(names, maxLabelLength = 18) {
+    const step = Math.ceil(names.length / MAX_TICKS);
+    const tickvals = indices(names).filter((index) => index % step === 0);
+    const ticktext = tickvals.map((index) => plotLabel(names[index], maxLabelLength));
     const tickangle = ticktext.every((text) => text.length < 3) ? 0 : "auto";
     return { tickvals, ticktext, tickangle, showgrid: false, range: [-0.5, names.length - 0.5] };
   }
 
-  const axis = ({ title, ...rest } = {}) => ({
-    gridcolor: "#edf0f3", zeroline: false, automargin: true, fixedrange: true, ticks: "", ticklabelstandoff: 3,
-    ...(title && { title: { text: label(title, 60), standoff: 8 } }), ...rest,
-  });
-
-  /* A plot is drawn once it has a width, and again when that changes. */
-  function plot(traces, { x, y, height = 280, ...layout } = {}) {
-    const node = el("div", { class: "plot", role: "img" });
-    node.style.height = `${height}px`;
-    let drawn = 0;
-    new ResizeObserver(() => requestAnimationFrame(() => {
-      const width = node.clientWidth;
-      if (!node.isConnected) Plotly.purge(node);
-      if (!width || width === drawn) return;
-      drawn = width;
-      Plotly.react(node, traces, {
-        width, height, xaxis: axis(x), yaxis: axis(y), margin: { l: 8, r: 12, t: 8, b: 8 },
-        font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: "#566573" },
-        paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)", hovermode: "closest",
-        legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal" },
-        showlegend: traces.filter((trace) => trace.name).length > 1, ...layout,
-      }, { displayModeBar: false });
-    })).observe(node);
-    return node;
+  /** The colour of a plot's series. The palette repeats. */
+  function seriesColor(index) {
+    return PALETTE[index % PALETTE.length];
   }
 
-  function figure(title, caption, body) {
-    if (body.classList.contains("plot")) body.setAttribute("aria-label", `${title}. ${caption ?? ""}`);
-    return el("figure", {}, el("figcaption", {}, el("h3", {}, title), caption && el("p", {}, caption)), body);
+  /** The line of a plot's series. Dashes tell the lines apart in print, and when colours repeat. */
+  function seriesLine(index) {
+    const dashIndex = index < PALETTE.length ? index : Math.floor(index / PALETTE.length);
+    return { color: seriesColor(index), dash: DASHES[dashIndex % DASHES.length], width: 2 };
   }
 
-  const grid = (kind, ...figures) => el("div", { class: `charts ${kind}` }, figures);
-  const stroke = (at) => ({ color: PALETTE[at % 8], dash: DASHES[(at < 8 ? at : at >> 3) % 4], width: 2 });
-  const modelTitle = (name) => TITLES[name] ?? name;
+  function axisLayout({ title, ...overrides } = {}) {
+    const defaults = {
+      gridcolor: "#edf0f3",
+      zeroline: false,
+      automargin: true,
+      fixedrange: true,
+      ticks: "",
+      ticklabelstandoff: 3,
+    };
+    if (title) {
+      defaults.title = { text: plotLabel(title, 60), standoff: 8 };
+    }
+    return { ...defaults, ...overrides };
+  }
+
+  function plotLayout(traces, { x, y, ...overrides }) {
+    return {
+      xaxis: axisLayout(x),
+      yaxis: axisLayout(y),
+      margin: { l: 8, r: 12, t: 8, b: 8 },
+      font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: MUTED },
+      paper_bgcolor: "rgba(0,0,0,0)",
+      plot_bgcolor: "rgba(0,0,0,0)",
+      hovermode: "closest",
+      legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal" },
+      showlegend: traces.filter((trace) => trace.name).length > 1,
+      ...overrides,
+    };
+  }
+
+  /**
+   * A Plotly plot, which is drawn once it has a width and again when that changes.
+   *
+   * The options `x` and `y` are those of the axes. Any others go to Plotly's layout.
+   */
+  function plot(traces, { height = 280, ...options } = {}) {
+    const container = el("div", { class: "plot", role: "img" });
+    container.style.height = `${height}px`;
+    let drawnWidth = 0;
+
+    function redraw() {
+      if (!container.isConnected) {
+        Plotly.purge(container);
+        return;
+      }
+      const width = container.clientWidth;
+      if (width > 0 && width !== drawnWidth) {
+        drawnWidth = width;
+        const layout = plotLayout(traces, { width, height, ...options });
+        Plotly.react(container, traces, layout, { displayModeBar: false });
+      }
+    }
+
+    new ResizeObserver(() => requestAnimationFrame(redraw)).observe(container);
+    return container;
+  }
+
+  /** A heat map's colour scale for shares, from nearly white to blue. */
+  const BLUES = [
+    [0, "#f7f9fb"],
+    [1, GOOD],
+  ];
 
   return {
-    GOOD, BAD, REFER, GREY, PALETTE,
-    el, table, count, fixed, brief, percent, label, named, plot, figure, grid, stroke, modelTitle,
+    GOOD,
+    BAD,
+    REFER,
+    GREY,
+    INK,
+    MUTED,
+    PALETTE,
+    BLUES,
+    PERCENT_AXIS,
+    el,
+    note,
+    table,
+    figure,
+    grid,
+    formatCount,
+    formatDecimal,
+    formatSignificant,
+    formatPercent,
+    modelTitle,
+    indices,
+    pluck,
+    sum,
+    plotLabel,
+    categoryAxis,
+    seriesColor,
+    seriesLine,
+    plot,
   };
 })();

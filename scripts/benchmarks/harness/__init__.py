@@ -1,0 +1,1 @@
+"""What the benchmarks share: environments, timers, servers, load tests and tables of results."""

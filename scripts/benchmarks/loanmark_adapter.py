@@ -1,0 +1,94 @@
+"""The adapter for loanmark as a library. No other benchmark file imports the package."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from loanmark.classifiers.base import TrainingSet
+from loanmark.classifiers.knn import KNN
+from loanmark.evaluation import calibration
+from loanmark.features.curves import fit_curves
+from loanmark.features.terms import CategoryTerm
+from loanmark.readers.source import open_table
+from loanmark.schema.config import Config
+from loanmark.threads import single_threaded_blas
+from loanmark.training.cross_validation import cross_validate
+from loanmark.training.fitting import Fitter, TrainingRows
+from loanmark.training.prepare import prepare
+
+CLASSIFIERS = ("logistic", "lda", "knn", "forest")
+POSITIVE_CLASS = 0
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A labelled table, read once so that loanmark and its peers get the same values.
+
+    `rows` and `config` are for loanmark. The peers get the frame `X` and `is_positive`, which has
+    shape (rows,).
+    """
+
+    rows: TrainingRows
+    config: Config
+    X: pd.DataFrame
+    is_positive: np.ndarray
+
+
+def read_dataset(path: Path, target: str, positive: str, exclude: Sequence[str] = ()) -> Dataset:
+    """Read every column but those excluded. Naming them as features turns the guards off."""
+    with open_table(path, [target]) as table:
+        features = [name for name in table.names if name != target and name not in exclude]
+    config = Config.from_options(
+        target=target, positive=positive, features=features, test_size=0, classifiers=CLASSIFIERS
+    )
+    rows = prepare(path, config).training_rows()
+    return Dataset(rows, config, _as_frame(rows), rows.y == POSITIVE_CLASS)
+
+
+def fit_and_predict(
+    dataset: Dataset, train_rows: np.ndarray, test_rows: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Fit each classifier on one mask of rows, and return its risks for the other mask."""
+    training = dataset.rows.take(np.flatnonzero(train_rows))
+    test = dataset.rows.take(np.flatnonzero(test_rows))
+    fitter = Fitter(training, dataset.config)
+    risks = {}
+    with single_threaded_blas():
+        for name, validated in cross_validate(training, dataset.config, lambda _: None).items():
+            model = fitter.fit(name, validated.k).model
+            probabilities = model.classifier.probabilities(test.matrix(model.transform))
+            risks[name] = probabilities[:, POSITIVE_CLASS]
+    return risks
+
+
+def prepare_curves_fit(dataset: Dataset, train_rows: np.ndarray) -> Callable[[], object]:
+    """Return a function that fits the curves once and does nothing else, for timing."""
+    rows = dataset.rows.take(np.flatnonzero(train_rows))
+    fit = partial(fit_curves, rows.terms, rows.values, rows.y == POSITIVE_CLASS, None)
+    return single_threaded_blas()(fit)
+
+
+def fit_knn(X: np.ndarray, y: np.ndarray, k: int) -> Callable[[np.ndarray], np.ndarray]:
+    """Fit KNN on two classes, and return its function from queries to class probabilities."""
+    return KNN.fit(TrainingSet(X, y, 2, k=k)).probabilities
+
+
+def calibration_error(is_positive: np.ndarray, risks: np.ndarray) -> float:
+    """The gap between expected and observed rates in each band of risk, averaged over the rows."""
+    return calibration.calibration_error(calibration.calibration_table(is_positive, risks))
+
+
+def _as_frame(rows: TrainingRows) -> pd.DataFrame:
+    """The terms as columns c0, c1 and so on, with categories as text."""
+    columns = {}
+    for index, (term, values) in enumerate(zip(rows.terms, rows.values)):
+        if isinstance(term, CategoryTerm):
+            labels = [term.categories[int(code)] if code >= 0 else "(blank)" for code in values]
+            columns[f"c{index}"] = pd.Series(labels, dtype=object)
+        else:
+            columns[f"c{index}"] = values
+    return pd.DataFrame(columns)

@@ -1,0 +1,77 @@
+"""One adapter for each peer classifier in the `accuracy` benchmark."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from catboost import CatBoostClassifier
+from interpret.glassbox import ExplainableBoostingClassifier
+from lightgbm import LGBMClassifier
+from optbinning import BinningProcess
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from benchmarks.peers.pipeline import build_logistic, build_pipeline, categorical_columns
+
+
+@dataclass(frozen=True)
+class ClassifierAdapter:
+    """A peer with scikit-learn's interface. `build` makes an unfitted model for a table."""
+
+    label: str
+    build: Callable[[pd.DataFrame], Any]
+    needs_category_dtype: bool = False
+
+    def fit_and_predict(
+        self, X: pd.DataFrame, y: np.ndarray, train_rows: np.ndarray, test_rows: np.ndarray
+    ) -> np.ndarray:
+        """Fit on one mask of rows, and return the probability of y = 1 for the other mask."""
+        model = self.build(X)
+        if self.needs_category_dtype:
+            X = X.astype(dict.fromkeys(categorical_columns(X), "category"))
+        model.fit(X[train_rows], y[train_rows])
+        return model.predict_proba(X[test_rows])[:, 1]
+
+
+def build_forest(X: pd.DataFrame) -> Pipeline:
+    forest = RandomForestClassifier(n_estimators=200, min_samples_leaf=3, n_jobs=-1, random_state=0)
+    return build_pipeline(X, forest)
+
+
+def build_optbinning(X: pd.DataFrame) -> Pipeline:
+    """A scorecard: optimal bins, an empirical bin for blanks, and logistic regression."""
+    binning = BinningProcess(
+        variable_names=list(X.columns),
+        categorical_variables=categorical_columns(X),
+        binning_transform_params={name: {"metric_missing": "empirical"} for name in X.columns},
+    )
+    return make_pipeline(binning, LogisticRegression(max_iter=1000))
+
+
+def build_lightgbm(X: pd.DataFrame) -> LGBMClassifier:
+    return LGBMClassifier(verbose=-1)
+
+
+def build_ebm(X: pd.DataFrame) -> ExplainableBoostingClassifier:
+    """An explainable boosting machine without interactions, so additive like loanmark's curves."""
+    return ExplainableBoostingClassifier(interactions=0, n_jobs=-1)
+
+
+def build_catboost(X: pd.DataFrame) -> CatBoostClassifier:
+    return CatBoostClassifier(
+        iterations=500, cat_features=categorical_columns(X), verbose=0, allow_writing_files=False
+    )
+
+
+# A new peer's name also goes in `ACCURACY_PEERS`, in harness/arguments.py.
+ADAPTERS = {
+    "sklearn-logistic": ClassifierAdapter("scikit-learn logistic", build_logistic),
+    "sklearn-forest": ClassifierAdapter("scikit-learn forest", build_forest),
+    "optbinning": ClassifierAdapter("optbinning", build_optbinning),
+    "lightgbm": ClassifierAdapter("LightGBM", build_lightgbm, needs_category_dtype=True),
+    "ebm": ClassifierAdapter("additive EBM", build_ebm),
+    "catboost": ClassifierAdapter("CatBoost", build_catboost),
+}

@@ -1,0 +1,75 @@
+"""The records database as the routes use it: off the event loop, and with deadlines."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from loanmark.api.executors import Batcher, BoundedExecutor, Result
+from loanmark.errors import UnavailableError
+from loanmark.records.record import Record
+
+if TYPE_CHECKING:
+    from loanmark.records.ledger import Ledger
+
+TIMEOUT_SECONDS = 8
+SCAN_TIMEOUT_SECONDS = 600
+
+
+class AsyncLedger:
+    """A `Ledger` that is opened on first use, and called in threads.
+
+    The threads are its own, so that nothing else waits when the database hangs.
+    """
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._ledger: Ledger | None = None
+        self._inserts = BoundedExecutor(threads=1, max_jobs=1)
+        self._queries = BoundedExecutor(threads=4, max_jobs=256)
+        self._scans = BoundedExecutor(threads=1, max_jobs=8)
+        self._insert_batcher = Batcher(self._add_batch, idle_turns=10)
+        self._open_lock = threading.Lock()
+
+    async def add(self, record: Record) -> bool:
+        """Commit a record, with any that arrive beside it. Return False if its ID was taken."""
+        return await _with_deadline(self._insert_batcher.submit(record), TIMEOUT_SECONDS)
+
+    async def run(
+        self, job: Callable[["Ledger"], Result], timeout_seconds: int = TIMEOUT_SECONDS
+    ) -> Result:
+        """Call `job` with the ledger, to look up or change records by their IDs."""
+        return await _with_deadline(self._queries.run(self._call, job), timeout_seconds)
+
+    async def scan(self, job: Callable[["Ledger"], Result]) -> Result:
+        """Call `job` with the ledger, to read many records. Scans run one at a time."""
+        return await _with_deadline(self._scans.run(self._call, job), SCAN_TIMEOUT_SECONDS)
+
+    def close(self) -> None:
+        for executor in (self._inserts, self._queries, self._scans):
+            executor.close()
+        if self._ledger is not None:
+            self._ledger.database.close()
+
+    async def _add_batch(self, _key: None, records: list[Record]) -> list[bool]:
+        return await self._inserts.run(lambda: self._open().add(records))
+
+    def _call(self, job: Callable[["Ledger"], Result]) -> Result:
+        return job(self._open())
+
+    def _open(self) -> "Ledger":
+        # SQLAlchemy takes 20 MB that a server without records can spare.
+        from loanmark.records.ledger import Ledger
+
+        with self._open_lock:
+            if self._ledger is None:
+                self._ledger = Ledger(self._url)
+            return self._ledger
+
+
+async def _with_deadline(work: Awaitable[Result], seconds: int) -> Result:
+    try:
+        async with asyncio.timeout(seconds):
+            return await work
+    except TimeoutError:
+        raise UnavailableError(f"The records database gave no answer in {seconds} s.") from None

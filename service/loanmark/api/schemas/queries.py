@@ -1,0 +1,72 @@
+"""The query parameters of the scoring routes and of the monitor."""
+
+import re
+from datetime import datetime
+from functools import lru_cache
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from loanmark.api.schemas.validation import MAX_NAME_LENGTH
+from loanmark.errors import Fault, InputError
+from loanmark.scoring.reasons import DEFAULT_REASONS
+
+
+class ScoreQuery(BaseModel, frozen=True):
+    """The query of the routes that predict and evaluate."""
+
+    model: str | None = Field(None, description="By default, the version's default model.")
+    version: str | None = Field(None, description="By default, the live version.")
+    threshold: float | None = Field(
+        None, ge=0, le=1, description="Predict the positive class above this probability."
+    )
+    reasons: int = Field(DEFAULT_REASONS, ge=0, le=2000, description="The most reasons to give.")
+
+
+@lru_cache(maxsize=256)
+def parse_score_query(query_string: bytes) -> ScoreQuery:
+    """Parse a query. An unknown name is refused: ignoring it could answer another question."""
+    parameters = dict(parse_qsl(query_string.decode("latin-1"), keep_blank_values=True))
+    unknown_names = sorted(parameters.keys() - ScoreQuery.model_fields.keys())
+    if unknown_names:
+        message = f"is not among the parameters: {', '.join(ScoreQuery.model_fields)}"
+        raise InputError(Fault(message, field=unknown_names[0][:MAX_NAME_LENGTH]))
+    try:
+        return ScoreQuery.model_validate(parameters)
+    except ValidationError as error:
+        faults = [Fault(detail["msg"], field=str(detail["loc"][0])) for detail in error.errors()]
+        raise InputError(*faults) from None
+
+
+def score_query_parameters(*, with_reasons: bool) -> list[dict[str, Any]]:
+    """Return the fields of `ScoreQuery` as OpenAPI parameters."""
+    parameters = []
+    for name, schema in ScoreQuery.model_json_schema()["properties"].items():
+        if name == "reasons" and not with_reasons:
+            continue
+        description = schema.pop("description")
+        if "anyOf" in schema:  # a query cannot hold null, so only the other type is shown
+            schema = schema["anyOf"][0]
+        parameters.append(
+            {"name": name, "in": "query", "description": description, "schema": schema}
+        )
+    return parameters
+
+
+def _require_iso_date(text: str) -> str:
+    """Refuse what does not begin like a date: pydantic would read a year as seconds since 1970."""
+    if not re.match(r"(19|[2-8]\d)\d\d-", text):
+        raise ValueError("give a date such as 2020-01-31, with a time if you like")
+    return text
+
+
+IsoDatetime = Annotated[datetime, BeforeValidator(_require_iso_date)]
+
+
+class MonitorQuery(BaseModel, extra="forbid"):
+    """The version and the period that the monitor covers."""
+
+    version: str | None = Field(None, description="By default, the live version.")
+    since: IsoDatetime | None = Field(None, description="From this date or time on, in UTC.")
+    until: IsoDatetime | None = Field(None, description="Up to, and not including, this one.")

@@ -1,0 +1,80 @@
+"""The types of request bodies, built from a version's columns and labels."""
+
+from typing import Any
+
+from loanmark.api.schemas.fields import (
+    category_field,
+    id_field,
+    ignored_field,
+    label_field,
+    number_field,
+)
+from loanmark.api.schemas.validation import ObjectSchema, RowsSchema, object_type
+from loanmark.schema.inputs import CategoryInput, Inputs
+from loanmark.schema.text import canonical
+from loanmark.scoring.manifest import Manifest
+
+EXAMPLE_ID = "loan-1"
+
+
+class RequestSchemas:
+    """The validator of each route's body, for one version.
+
+    - `applicant` is for `/predict`, and `applicants` for `/predict/batch`.
+    - `loans`, which are applicants with their labels, is for `/evaluate` and `/evaluate/compare`.
+    - `application` is for `/decisions`, and `application_id` reads only its ID.
+    - `outcomes` is for `/outcomes`.
+    """
+
+    def __init__(self, manifest: Manifest, max_rows: int) -> None:
+        labels = manifest.labels
+        example = manifest.inputs.example
+        fields = _applicant_fields(manifest.inputs)
+        label_type = label_field(labels)
+        id_type = id_field()
+
+        applicant_type = object_type("Applicant", fields, example)
+        self.applicant = ObjectSchema(applicant_type)
+        self.applicants = RowsSchema("Applicants", applicant_type, [example], max_rows)
+
+        loan_type = object_type("Loan", fields | {labels.target: label_type})
+        example_loans = [example | {labels.target: label} for label in labels.classes[:2]]
+        self.loans = RowsSchema("Loans", loan_type, example_loans, max_rows)
+
+        application_type = object_type(
+            "Application",
+            {"id": id_type, "applicant": applicant_type},
+            example={"id": EXAMPLE_ID, "applicant": example},
+        )
+        self.application = ObjectSchema(application_type, nested_type=applicant_type)
+        self.application_id = ObjectSchema(
+            object_type("ApplicationId", {"id": id_type}, allow_unknown=True)
+        )
+
+        outcome_type = object_type("Outcome", {"id": id_type, "outcome": label_type})
+        example_outcome = {"id": EXAMPLE_ID, "outcome": labels.classes[-1]}
+        self.outcomes = RowsSchema("LoanOutcomes", outcome_type, [example_outcome], max_rows)
+
+    def documented_types(self) -> list[Any]:
+        """Return the types that the OpenAPI document describes."""
+        return [
+            self.applicant.type,
+            self.application.type,
+            self.applicants.type,
+            self.loans.type,
+            self.outcomes.type,
+        ]
+
+
+def _applicant_fields(inputs: Inputs) -> dict[str, Any]:
+    """Return the type of each field that an applicant must or may have."""
+    blank_texts = {""} | {canonical(code) for code in inputs.missing_codes}
+    fields = {}
+    for column in inputs.columns:
+        if isinstance(column, CategoryInput):
+            fields[column.name] = category_field(column.categories)
+        else:
+            fields[column.name] = number_field(column, blank_texts)
+    for name in inputs.ignored:
+        fields[name] = ignored_field()
+    return fields

@@ -1,0 +1,77 @@
+"""The types of response bodies. Their names and docstrings appear in the OpenAPI document.
+
+The types of `/models` are in `report.schemas`, and those of `/outcomes` and `/monitor` are in
+`records`, beside the code that builds them.
+"""
+
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+from loanmark.report.schemas import RefusedVersion, VersionSummary
+from loanmark.schema.text import Value
+from loanmark.scoring.answers import Answer
+from loanmark.scoring.evaluator import Comparison, Evaluation
+
+
+class Prediction(Answer):
+    """The answer for one applicant, with the model and the version that gave it."""
+
+    model: str
+    version: str
+
+
+class Predictions(TypedDict):
+    """The answers for many applicants, in order. `notes` says what was passed over in a CSV."""
+
+    model: str
+    version: str
+    notes: NotRequired[list[str]]
+    predictions: list[Answer]
+
+
+class EvaluationReply(Evaluation):
+    """One model's figures on labelled rows. `notes` says what was passed over in a CSV."""
+
+    notes: NotRequired[list[str]]
+
+
+class ComparisonReply(Comparison):
+    """Every model's figures on the same rows. `notes` says what was passed over in a CSV."""
+
+    notes: NotRequired[list[str]]
+
+
+class Decision(Prediction):
+    """An answer that has been recorded under an ID."""
+
+    id: str
+    decided_at: str
+
+
+class StoredDecision(Decision):
+    """A recorded decision, with the applicant's scored fields and the outcome if it is known."""
+
+    applicant: dict[str, Value]
+    outcome: str | None
+    outcome_at: str | None
+
+
+class Versions(TypedDict):
+    """Every version in the models folder, oldest first."""
+
+    versions: list[VersionSummary | RefusedVersion]
+
+
+class Health(TypedDict):
+    """The answer to the liveness probe. `needs_key` says whether callers need an API key."""
+
+    status: str
+    needs_key: bool
+
+
+class Readiness(TypedDict):
+    """The answer to the readiness probe, with the name of the live version."""
+
+    status: str
+    version: str

@@ -1,0 +1,79 @@
+"""The logistic classifier, and the steps of its fit."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from loanmark import newton
+from loanmark.classifiers.base import Coding, TrainingSet
+from loanmark.classifiers.lda import LDA
+from loanmark.classifiers.linear import Linear
+from loanmark.classifiers.logistic.coefficients import coefficient_table
+from loanmark.classifiers.logistic.likelihood import Likelihood, Point
+from loanmark.classifiers.logistic.objective import LogisticObjective
+
+
+@dataclass(frozen=True)
+class Logistic(Linear):
+    """Logistic regression with a ridge penalty.
+
+    It minimises the log loss, summed over rows, plus `penalty` / 2 times the squared weights.
+    """
+
+    penalty: float | None
+
+    stored_names: ClassVar[dict[str, str]] = {
+        "weights": "weights",
+        "intercepts": "intercepts",
+        "penalty": "penalty",
+    }
+
+    @classmethod
+    def fit(cls, training: TrainingSet) -> Self:
+        if training.is_log_odds:
+            return cls._sum_of_curves(training)
+
+        # The more classes, the fewer rows speak for each, and the lighter the penalty must be.
+        penalty = 2 / training.class_count if training.penalty is None else training.penalty
+        likelihood = Likelihood(training, penalty)
+        start = _starting_point(training, likelihood)
+        tolerance = _tolerance(len(training.y), start.coefficients.size)
+        minimum = newton.minimise(LogisticObjective(likelihood, tolerance), start)
+        coefficients = minimum.point.coefficients + minimum.remaining_step
+        weights, intercepts = likelihood.from_standard_units(coefficients)
+        return cls(weights, intercepts, penalty)
+
+    @classmethod
+    def _sum_of_curves(cls, training: TrainingSet) -> Self:
+        """The model that `features.curves.fit_curves` has already fitted.
+
+        Each matrix column is one term's share of the log odds, so every weight is one.
+        """
+        weights = np.ones((1, training.X.shape[1]))
+        return cls(weights, np.array([training.curves_intercept]), training.penalty)
+
+    def parameters(self) -> dict[str, Any]:
+        return {"penalty": self.penalty}
+
+    def describe(self, training: TrainingSet, coding: Coding) -> dict[str, Any]:
+        if training.is_log_odds or self.penalty is None:
+            return {}  # the curves describe themselves
+        return coefficient_table(self, Likelihood(training, self.penalty), coding)
+
+
+def _starting_point(training: TrainingSet, likelihood: Likelihood) -> Point:
+    """LDA's coefficients, which are cheap and usually close; or less, where they overshoot."""
+    lda_coefficients = likelihood.to_standard_units(LDA.fit(training))
+    candidates = [likelihood.evaluate(share * lda_coefficients) for share in (1, 0.25, 0)]
+    return min(candidates, key=lambda point: point.loss)
+
+
+def _tolerance(row_count: int, coefficient_count: int) -> float:
+    """The Newton decrement at which to stop.
+
+    A small table is fitted exactly, to the printed digits. A vast one is fitted to within 2% of a
+    standard error.
+    """
+    size = max(row_count, 300) * max(coefficient_count / 50, 1)
+    return min(1e-16 * size**2, 3e-4 * coefficient_count)

@@ -1,0 +1,61 @@
+"""Decision regions: a model's answers on a grid over the two strongest columns."""
+
+import numpy as np
+
+from loanmark.report.schemas import Axis, Regions
+from loanmark.schema.text import Value
+from loanmark.scoring.manifest import Histogram
+from loanmark.scoring.policy import DECISIONS
+from loanmark.scoring.version import Version
+
+GRID_STEPS = 40
+
+
+def score_regions(version: Version, model: str) -> Regions:
+    """Score the grid, with all other columns at their typical values.
+
+    A version with one column has no y axis, and its grid has one row.
+    """
+    manifest = version.manifest
+    x_axis = _make_axis(manifest.histograms[0])
+    y_axis = _make_axis(manifest.histograms[1]) if len(manifest.histograms) > 1 else None
+    applicants = _grid_applicants(manifest.inputs.example, x_axis, y_axis)
+    scores = version.score(manifest.inputs.encode_rows(applicants), model)
+
+    grid_shape = (-1, len(x_axis["values"]))
+    risk = scores.probabilities[:, 0].reshape(grid_shape).round(4)
+    decisions = None
+    if scores.decisions is not None:
+        decisions = np.array(DECISIONS)[scores.decisions].reshape(grid_shape).tolist()
+    return {
+        "x": x_axis,
+        "y": y_axis,
+        "predicted": scores.predicted.reshape(grid_shape).tolist(),
+        "risk": risk.tolist() if manifest.labels.positive else None,
+        "decisions": decisions,
+    }
+
+
+def _make_axis(histogram: Histogram) -> Axis:
+    """Return a category's first levels, or even steps between a number's first and last bins."""
+    if not histogram.edges:
+        levels = histogram.levels or []
+        return {"name": histogram.name, "values": list(levels[:GRID_STEPS])}
+    first_bin_centre = np.mean(histogram.edges[:2])
+    last_bin_centre = np.mean(histogram.edges[-2:])
+    steps = np.linspace(first_bin_centre, last_bin_centre, GRID_STEPS)
+    return {"name": histogram.name, "values": steps.tolist()}
+
+
+def _grid_applicants(
+    typical: dict[str, Value], x_axis: Axis, y_axis: Axis | None
+) -> list[dict[str, Value]]:
+    """Return an applicant for each point of the grid, row by row."""
+    grid_row = [typical | {x_axis["name"]: x} for x in x_axis["values"]]
+    if y_axis is None:
+        return grid_row
+    applicants = []
+    for y in y_axis["values"]:
+        for applicant in grid_row:
+            applicants.append(applicant | {y_axis["name"]: y})
+    return applicants

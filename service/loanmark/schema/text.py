@@ -1,0 +1,91 @@
+"""When two spellings of a name, a label or a category mean the same."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from decimal import Context, Decimal
+
+Value = str | int | float | bool | None
+
+# What makes a spreadsheet run a cell. Files that we write put an apostrophe before it.
+FORMULA = r"\s*[=+\-@]|[\t\r]"
+_ESCAPE = re.compile(f"^'(?={FORMULA})")
+_PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")
+_ID_NAME = re.compile(
+    r"(.* )?(id|uuid|guid|identifier)|id \w+"
+    r"|(cust(omer)?|client|borrower|member|user|loan|acct|account|app(lication)?)"
+    r" ?(id|no|nr|num(ber)?)"
+)
+_EXACT_DIGITS = 60
+_EXACT = Context(prec=_EXACT_DIGITS)
+
+
+def unescaped(text: str) -> str:
+    """Text without the apostrophe that kept a spreadsheet from running it."""
+    return _ESCAPE.sub("", text)
+
+
+def tidy(value: Value) -> str:
+    """A value as text, without stray spaces. `1`, `1.0` and `"01"` all become "1"."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    text = format(Decimal(repr(value)), "f") if isinstance(value, float) else str(value)
+    text = " ".join(unicodedata.normalize("NFC", unescaped(text)).split())
+    if len(text) < _EXACT_DIGITS and _PLAIN_NUMBER.fullmatch(text):
+        number = _EXACT.add(Decimal(text.replace(",", ".")), 0)  # adding 0 turns -0 into 0
+        return format(number.normalize(_EXACT), "f")
+    return text
+
+
+def canonical(value: Value) -> str:
+    """The form in which values are compared: tidy, and in lower case."""
+    return tidy(value).casefold()
+
+
+def words(name: str) -> list[str]:
+    """The words of a column's name: `MaritalStatus` and `MARITAL_STATUS` give the same."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    return re.findall(r"[^\W\d_]+", spaced.casefold())
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(" ".join(words(name))))
+
+
+def merge_spellings(counts: Iterable[tuple[Value, int]]) -> dict[str, int]:
+    """Counts by value, in sorted order, each under its commonest spelling. Blanks are under ""."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for value, count in counts:
+        spellings[canonical(value)][tidy(value)] += count
+    merged = {}
+    for key in sorted(spellings, key=_numbers_first):
+        commonest = max(sorted(spellings[key]), key=spellings[key].__getitem__)
+        merged[commonest] = spellings[key].total()
+    return merged
+
+
+def _numbers_first(key: str) -> tuple[float, str]:
+    is_number = re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", key)
+    return (float(key) if is_number else float("inf"), key)
+
+
+class Codes(dict[Value, float]):
+    """A mapping from a category or a label, in any spelling, to its number.
+
+    The spellings of training are keys of the dict itself, so they cost one lookup. Any other is
+    made canonical first, and gets `unknown` if that does not match either.
+    """
+
+    def __init__(self, codes: Mapping[str, float], unknown: float) -> None:
+        self.by_canonical = {canonical(name): code for name, code in codes.items()}
+        self.unknown = unknown
+        integers = {
+            int(name): code for name, code in codes.items() if re.fullmatch(r"-?[0-9]{1,9}", name)
+        }
+        super().__init__([*codes.items(), *integers.items()])
+
+    def __missing__(self, value: Value) -> float:
+        return self.by_canonical.get(canonical(value), self.unknown)

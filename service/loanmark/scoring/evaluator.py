@@ -1,0 +1,117 @@
+"""A version against labelled rows: for the routes, the command line and training alike."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from loanmark.arrays import Array, blocks
+from loanmark.errors import Fault, InputError
+from loanmark.evaluation.figures import Difference, Figures
+from loanmark.evaluation.paired import difference
+from loanmark.evaluation.tally import Tally
+from loanmark.schema.bins import crosstab
+from loanmark.scoring.backtest import DecisionOutcomes, decision_outcomes
+from loanmark.scoring.policy import DECISIONS
+from loanmark.scoring.version import Version
+
+
+class LabelledRows(NamedTuple):
+    """Input values, (inputs, rows), and each row's class or `UNLABELLED`."""
+
+    input_values: Array
+    classes: Array
+
+
+class Evaluation(Figures):
+    """One model's figures on some labelled rows.
+
+    Rows that the model was trained on flatter it, and `training_rows` counts them. Were all rows
+    new, about `training_rows_by_chance` would equal a training row all the same.
+    `unlabelled_rows`, blank or still open, are left out of every other figure.
+    """
+
+    model: str
+    version: str
+    threshold: float | None
+    training_rows: int
+    training_rows_by_chance: int
+    unlabelled_rows: int
+    flagged_rows: int
+    decisions: DecisionOutcomes | None
+
+
+class ComparedEvaluation(Evaluation):
+    against_default: Difference | None
+
+
+class Comparison(TypedDict):
+    """Every model on the same rows, each tested against the default one."""
+
+    version: str
+    default_model: str
+    evaluations: list[ComparedEvaluation]
+
+
+class Evaluator:
+    """Scores labelled rows with some of a version's models, and keeps count of the results."""
+
+    def __init__(self, version: Version, models: Sequence[str], threshold: float | None = None):
+        self.version = version
+        self.threshold = threshold
+        self.tallies = {model: Tally(version.manifest.labels.classes) for model in models}
+        self._decision_counts = {model: np.zeros((len(DECISIONS), 2), int) for model in models}
+        self._training_rows = 0
+        self._unlabelled_rows = 0
+        self._flagged_rows = 0
+
+    def add(self, batches: Iterable[LabelledRows]) -> Self:
+        class_count = len(self.version.manifest.labels.classes)
+        for input_values, classes in batches:
+            for rows in blocks(len(classes), len(input_values) + class_count):
+                self._add_block(input_values[:, rows], classes[rows])
+        return self
+
+    def _add_block(self, input_values: Array, classes: Array) -> None:
+        labelled = classes >= 0
+        if not labelled.all():
+            self._unlabelled_rows += int((~labelled).sum())
+            input_values, classes = input_values[:, labelled], classes[labelled]
+        if not len(classes):
+            return
+        self._training_rows += int(self.version.trained_on(input_values, classes).sum())
+        for model, tally in self.tallies.items():
+            scores = self.version.score(input_values, model, self.threshold)
+            tally.add(classes, scores.predicted, scores.probabilities)
+            if scores.decisions is not None:
+                counts = crosstab(scores.decisions, len(DECISIONS), classes, 2)
+                self._decision_counts[model] += counts
+        self._flagged_rows += int(scores.flagged.sum())  # the same under every model
+
+    def evaluation(self, model: str) -> Evaluation:
+        manifest, tally = self.version.manifest, self.tallies[model]
+        if not tally.rows:
+            raise InputError(Fault("no row has a label to evaluate", manifest.labels.target))
+        decisions = None
+        if manifest.policy:
+            decisions = decision_outcomes(manifest.policy, self._decision_counts[model])
+        return {
+            "model": model,
+            "version": self.version.name,
+            "threshold": self.threshold,
+            "training_rows": self._training_rows,
+            "training_rows_by_chance": round(manifest.repeat_share * tally.rows),
+            "unlabelled_rows": self._unlabelled_rows,
+            "flagged_rows": self._flagged_rows,
+            "decisions": decisions,
+            **tally.figures(),
+        }
+
+    def comparison(self, default: str) -> Comparison:
+        evaluations: list[ComparedEvaluation] = []
+        for model, tally in self.tallies.items():
+            evaluation = self.evaluation(model)
+            gap = None if model == default else difference(tally, self.tallies[default], default)
+            evaluations.append({**evaluation, "against_default": gap})
+        return {"version": self.version.name, "default_model": default, "evaluations": evaluations}

@@ -1,0 +1,112 @@
+"""Cross-validation: each training row is scored by models that were fitted without its fold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from loanmark.arrays import Array, blocks
+from loanmark.classifiers import CLASSIFIERS
+from loanmark.classifiers.knn import candidate_ks
+from loanmark.evaluation.tally import Tally
+from loanmark.schema.config import Config
+from loanmark.scoring.model import predict, tie_order
+from loanmark.threads import parallel
+from loanmark.training import split
+from loanmark.training.fitting import Fitter, TrainingRows
+
+# Folds are fitted side by side only while all of them fit in memory with ease.
+SIDE_BY_SIDE_CELLS = 2_000_000
+
+# Is told the share of the work that is done.
+OnProgress = Callable[[float], None]
+# The out-of-fold results for each k. A classifier without a k has the one key None.
+TalliesByK = dict[int | None, Tally]
+
+
+@dataclass(frozen=True)
+class Validated:
+    """One classifier's out-of-fold results, which are for the training `rows` in that order."""
+
+    rows: Array
+    tallies: TalliesByK
+
+    @property
+    def k(self) -> int | None:
+        """The k with the best Brier score."""
+        return min(self.tallies, key=lambda k: self.tallies[k].brier_score)
+
+    @property
+    def tally(self) -> Tally:
+        return self.tallies[self.k]
+
+    def describe(self) -> dict[str, Any]:
+        """How each k did, as JSON values."""
+        if self.k is None:
+            return {}
+        by_k = [
+            {"k": k, "accuracy": tally.accuracy, "brier_score": tally.brier_score}
+            for k, tally in self.tallies.items()
+        ]
+        return {"accuracy_by_k": by_k}
+
+
+def cross_validate(
+    rows: TrainingRows, config: Config, on_progress: OnProgress
+) -> dict[str, Validated]:
+    """The out-of-fold results of each classifier. Every fold fits its own transform."""
+    folds = split.folds(rows.y, config.folds, config.seed)
+    ks = [config.k] if config.k else candidate_ks(len(rows.y))
+    rows_by_fold = {}
+    for name in config.classifiers:
+        is_validated = _validated_rows(name, rows, config.seed)
+        rows_by_fold[name] = [
+            np.flatnonzero(is_validated & (folds == fold)) for fold in range(config.folds)
+        ]
+
+    def score_fold(fold: int) -> dict[str, TalliesByK]:
+        fitter = Fitter(rows.take(np.flatnonzero(folds != fold)), config)
+        return {
+            name: _score(name, fitter, ks, rows, by_fold[fold])
+            for name, by_fold in rows_by_fold.items()
+        }
+
+    cells = len(rows.y) * (len(rows.terms) + len(rows.classes))
+    run = parallel if cells < SIDE_BY_SIDE_CELLS else map
+    totals: dict[str, TalliesByK] = {name: {} for name in rows_by_fold}
+    for folds_done, results in enumerate(run(score_fold, range(config.folds)), 1):
+        for name, tallies in results.items():
+            for k, tally in tallies.items():
+                totals[name].setdefault(k, Tally(rows.classes)).extend(tally)
+        on_progress(folds_done / (config.folds + 1))  # the final fit is still to come
+    return {name: Validated(np.concatenate(rows_by_fold[name]), totals[name]) for name in totals}
+
+
+def rows_to_scan(training_rows: int, class_count: int) -> int:
+    """How many rows to validate a model on, if each is compared with every training row."""
+    return max(5000, min(50_000, 4_000_000_000 // training_rows, 2_000_000 // class_count))
+
+
+def _validated_rows(name: str, rows: TrainingRows, seed: int) -> Array:
+    """True for each row that this classifier is validated on: all of them, or a sample."""
+    count = len(rows.y)
+    if not CLASSIFIERS[name].scans_training_rows:
+        return np.ones(count, bool)
+    return np.random.default_rng(seed).permutation(count) < rows_to_scan(count, len(rows.classes))
+
+
+def _score(
+    name: str, fitter: Fitter, ks: Sequence[int], rows: TrainingRows, fold_rows: Array
+) -> TalliesByK:
+    """Fits one classifier to the fitter's rows, and scores the `fold_rows` of `rows` at each k."""
+    transform, training = fitter.transformed(name)
+    candidates = CLASSIFIERS[name].fit_candidates(training, ks)
+    order = tie_order(np.bincount(rows.y))
+    tallies = {k: Tally(rows.classes) for k in candidates.ks}
+    for block in blocks(len(fold_rows), len(rows.classes) * len(tallies), 1 << 20):
+        scored = rows.take(fold_rows[block])
+        by_k = candidates.probabilities(scored.matrix(transform))
+        for tally, probabilities in zip(tallies.values(), by_k):
+            tally.add(scored.y, predict(probabilities, order), probabilities)
+    return tallies
