@@ -39,7 +39,9 @@ def test_an_answer_is_the_same_alone_at_once_in_a_batch_and_after_a_restart(api,
         alone = list(pool.map(predict_alone, frame.to_dicts()))
     assert alone == [{"model": model, "version": "v2", **answer} for answer in batch["predictions"]]
     with serve(lender) as restarted:
-        assert restarted.post(batch_path, content=frame.write_csv(), headers=CSV).json() == batch
+        from_csv = restarted.post(batch_path, content=frame.write_csv(), headers=CSV).json()
+    assert [answer.pop("line") for answer in from_csv["predictions"]] == list(range(2, 82))
+    assert from_csv == batch
 
 
 def test_order_case_spaces_numeric_text_and_unscored_columns_change_nothing(api, applicant):
@@ -65,7 +67,6 @@ def test_whole_and_fractional_ages_are_one_type(api, applicant):
         "NaN",
         "-Infinity",
         "1e999",
-        '"nan"',
         '"1e999"',
         '"1_000"',
         '"1,234"',
@@ -170,7 +171,7 @@ def test_curl_without_a_content_type_works_for_json_and_csv(api, applicant):
 def test_a_csv_body_may_have_extra_columns_and_its_faults_name_their_line(api):
     text = sample().head(3).with_columns(Extra=1).write_csv()
     assert len(api.post("/predict/batch", content=text, headers=CSV).json()["predictions"]) == 3
-    for bad_age in ("inf", "NaN", "true"):
+    for bad_age in ("inf", "12%", "true"):
         bad_text = text.replace(",58,", f",{bad_age},")
         (fault,) = api.post("/predict/batch", content=bad_text, headers=CSV).json()["errors"]
         assert (fault["line"], fault["field"]) == (3, "Age")

@@ -98,4 +98,4 @@ def test_text_that_a_spreadsheet_would_run_stays_text(models, file):
 def test_percent_signs_are_refused_where_training_had_fractions(models, file):
     models.train(file(loans().with_columns(pl.col("Rate") / 100)), *ON_STATUS)
     later = file("Income,Age,Rate,Home,Status\n2000,30,0.2%,own,bad\n")
-    assert "line 2, Rate: '0.2%' is not in training's unit" in models.refused("evaluate", later)
+    assert "line 2, Rate: '0.2%' has the unit '%'" in models.refused("evaluate", later)

@@ -62,8 +62,9 @@ def test_a_variant_trains_and_scores_as_the_clean_file_does(name, file, models):
         prepared(variant).selection.input_values, prepared(clean).selection.input_values
     )
     assert_array_equal(prepared(variant).classes, prepared(clean).classes)
-    models.train(clean, *ON_STATUS, "--classifiers", "logistic", "--folds", 2)
-    assert models.score(variant).equals(models.score(clean))
+    with_units = file(VARIANTS["money and percent"])
+    models.train(with_units, *ON_STATUS, "--classifiers", "logistic", "--folds", 2)
+    assert models.score(variant).drop_nulls("prediction").equals(models.score(clean))
 
 
 def test_parquet_and_a_workbook_read_as_the_csv_does(file, tmp_path):
@@ -95,7 +96,7 @@ def test_another_encoding_is_asked_for_and_then_read(encoding, file, models):
 def test_thousands_with_nothing_to_settle_them_are_asked_about(separator, group, file, models):
     frame = FRAME.drop("Rate").with_columns(pl.col("Income").cast(int))
     path = file(as_text(frame, separator, Income=lambda n: f"{n:,}".replace(",", group)))
-    assert re.search(r"Income, line 2 .* --decimal", models.refused("train", path, *ON_STATUS))
+    assert re.search(r"line 2, Income: .* --decimal", models.refused("train", path, *ON_STATUS))
     mark = "." if group == "," else ","
     assert_array_equal(
         prepared(path, decimal=mark).selection.input_values[0], frame["Income"].to_numpy()
@@ -165,7 +166,7 @@ def test_quoted_cells_and_their_lines_survive_any_block_boundary(cells, block):
         patch.setattr(delimited, "BLOCK_CHARACTERS", block)
         patch.setattr(delimited, "LOOK_AHEAD", 1)
         table = delimited.TextTable(io.BytesIO(as_text(frame).encode()), ["text"])
-        blocks = list(table.whole_blocks())
+        blocks = list(table.sound_blocks([]))
     assert [cell for block in blocks for cell in block.frame["text"]] == cells
     starts = np.cumsum([2, *(1 + cell.count("\n") for cell in cells[:-1])])
     assert_array_equal(np.concatenate([block.lines for block in blocks]), starts)
@@ -175,7 +176,7 @@ def test_quoted_cells_and_their_lines_survive_any_block_boundary(cells, block):
 def test_any_text_is_read_or_refused_with_a_message(text):
     try:
         table = delimited.TextTable(io.BytesIO(f"a,b\n{text}".encode()), ["a"])
-        assert all(block.frame.height == len(block.lines) for block in table.whole_blocks())
+        assert all(block.frame.height == len(block.lines) for block in table.sound_blocks([]))
     except InputError as error:
         assert str(error)
 
@@ -204,11 +205,10 @@ def test_an_applicant_whose_name_sounds_like_a_total_is_scored(trained, file, fi
         ),
         ("A,3000,40,12,rent,\n\nLN 3,3100,40,12\n", "line 4: 4 fields"),
         ("A;3.500;40;12;rent;\n", "line 2, Income: '3.500' could have"),
-        (
-            "A,3000,40,24%,rent,\nB,3000,40,0.24,rent,\n",
-            "line 3, Rate: '0.24' is not in training's unit",
-        ),
+        ("A,3000,40,0.24,rent,\n" * 10, "Rate: no value is above 1"),
+        (f"A,3000,40,12,{'x' * 40_000},\n", "line 2, Home: a cell may hold at most"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_what_would_be_misread_in_a_later_file_is_refused(trained, file, text, message):
     header = "id,Income,Age,Rate,Home,Note\n".replace(",", text[1])

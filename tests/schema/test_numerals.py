@@ -24,16 +24,25 @@ from loanmark.schema.text import canonical
         ("250-", -250),
         ("\N{MINUS SIGN}3", -3),
         ("1,5E3", 1500),
+        ("1.500e3", 1500),
+        ("$.50", 0.5),
+        ("Rs.50", 50),
+        ("Rs. 49,932/-", 49932),
+        ("रु. 500", 500),
+        ("36 months", 36),
+        ("1yrs 6mon", 1.5),
+        ("< 1 year", 0.5),
+        ("10+ years", 10),
     ],
 )
 def test_a_written_number_has_one_value(text, value):
-    assert parse(text).value(None) == value
+    assert set(parse(text).readings.values()) == {value}
 
 
 @pytest.mark.parametrize("text", ["1,234", "-12.500", "999,000"])
 def test_three_digits_after_one_mark_need_settling(text):
     numeral = parse(text)
-    assert numeral.value(None) is None
+    assert numeral.is_ambiguous
     assert {numeral.value(".") / numeral.value(",")} < {1000, 0.001}
 
 
@@ -47,10 +56,10 @@ def test_other_text_is_no_number(text):
 @given(st.integers(-(10**12), 10**12), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_any_amount_reads_back_from_any_style(cents, style):
     text = f"{cents / 100:,.2f}".translate(str.maketrans(",.", style))
-    assert parse(text).value(None) == cents / 100
+    assert set(parse(text).readings.values()) == {cents / 100}
 
 
-def test_spellings_of_one_label_fold_together_and_long_codes_stay_apart():
+def test_spellings_of_one_label_are_one_and_long_codes_stay_apart():
     assert {canonical(value) for value in (1, 1.0, "1", " 1.00", "01", "1,0")} == {"1"}
     assert canonical(" Fully  PAID ") == canonical("fully paid")
     assert canonical("1" * 40) != canonical("1" * 39 + "2")

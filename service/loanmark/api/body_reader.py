@@ -1,4 +1,4 @@
-"""TableScorer request bodies within their limits of size, time and memory."""
+"""Reading request bodies within their limits of size, time and memory."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable

@@ -102,6 +102,8 @@ def _http_spelling(mention: Option | Command) -> str:
     """Spell an option as a request gives it. Any other is for the operator's command line."""
     if isinstance(mention, Option) and mention.name == "encoding":
         return f"Content-Type: text/csv; charset={mention.value}"
+    if isinstance(mention, Option) and mention.name == "decimal":
+        return f"?decimal={mention.value}"
     return flag_spelling(mention)
 
 

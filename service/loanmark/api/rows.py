@@ -3,9 +3,10 @@
 import io
 import re
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from loanmark.api.headers import CSV_MEDIA_TYPES, media_type_of
@@ -13,8 +14,10 @@ from loanmark.api.schemas.fields import ID_PATTERN
 from loanmark.api.version_cache import LoadedVersion
 from loanmark.arrays import Array
 from loanmark.errors import MAX_SHOWN, Fault, InputError
+from loanmark.readers.numbers import NumberReader
 from loanmark.records.outcomes import OutcomeRow
 from loanmark.schema.labels import UNKNOWN, Labels
+from loanmark.schema.numerals import Mark
 from loanmark.schema.text import Value, unescaped
 from loanmark.scoring.evaluator import LabelledRows
 
@@ -24,32 +27,48 @@ if TYPE_CHECKING:
 
 # These say nothing about the format. Without -H, curl calls every body a form.
 VAGUE_MEDIA_TYPES = ("", "application/x-www-form-urlencoded", "text/plain")
+# How gzip, zip (and so xlsx) and Parquet files begin.
+BINARY_SIGNATURES = (b"\x1f\x8b", b"PK\x03\x04", b"PAR1\x15")
+CURL_ADVICE = "With curl, use --data-binary @FILE: -d drops the line ends, and -F sends a form."
 BOM_AND_WHITESPACE = b"\xef\xbb\xbf \t\r\n"
+
+
+class Applicants(NamedTuple):
+    """Input values, (inputs, rows), and for a CSV body the line that each row is on."""
+
+    input_values: Array
+    lines: Array | None = None
 
 
 class JsonRows:
     """A body of the form `{"rows": [...]}`."""
 
-    def __init__(self, body: bytes, loaded: LoadedVersion) -> None:
+    def __init__(self, body: bytes, loaded: LoadedVersion, decimal: Mark | None) -> None:
         self._body = body
         self._schemas = loaded.schemas
         self._manifest = loaded.version.manifest
+        self._numbers = NumberReader(decimal)
 
-    def applicants(self) -> list[Array]:
-        """Return the typed values, in batches of shape (columns, rows)."""
-        cells = self._schemas.applicants.parse_columns(self._body)
-        return [self._manifest.inputs.encode(cells)]
+    def applicants(self) -> list[Applicants]:
+        """Return the applicants, in batches."""
+        cells = self._schemas.applicants.parse_columns(self._body, self._numbers)
+        return [Applicants(self._encode(cells))]
 
     def loans(self) -> list[LabelledRows]:
-        """Return the typed values and each row's class, in batches."""
+        """Return the input values and each row's class, in batches."""
         labels = self._manifest.labels
-        cells = self._schemas.loans.parse_columns(self._body)
+        cells = self._schemas.loans.parse_columns(self._body, self._numbers)
+        return [LabelledRows(self._encode(cells), _encode_labels(labels, cells[labels.target]))]
+
+    def _encode(self, cells: dict[str, list[Any]]) -> Array:
         values = self._manifest.inputs.encode(cells)
-        return [LabelledRows(values, _encode_labels(labels, cells[labels.target]))]
+        self._numbers.count_percentages(self._manifest.inputs, values)
+        self._numbers.finish()
+        return values
 
     def outcomes(self) -> list[OutcomeRow]:
         """Return each row's ID and outcome."""
-        cells = self._schemas.outcomes.parse_columns(self._body)
+        cells = self._schemas.outcomes.parse_columns(self._body, self._numbers)
         return [
             OutcomeRow(decision_id, label, row=row)
             for row, (decision_id, label) in enumerate(zip(cells["id"], cells["outcome"]))
@@ -63,24 +82,29 @@ class JsonRows:
 class CsvRows:
     """A body that is a delimited table. It has the same methods as `JsonRows`."""
 
-    def __init__(self, body: bytes, loaded: LoadedVersion, encoding: str, max_rows: int) -> None:
+    def __init__(
+        self, body: bytes, loaded: LoadedVersion, encoding: str, decimal: Mark | None, max_rows: int
+    ) -> None:
         self._body = body
         self._version = loaded.version
         self._encoding = encoding
         self._max_rows = max_rows
-        self._table: Table | None = None
+        self._decimal = decimal
+        self._source: Table | TableScorer | None = None
 
-    def applicants(self) -> list[Array]:
-        return list(self._open_for_scoring().input_values())
+    def applicants(self) -> list[Applicants]:
+        return [Applicants(*batch) for batch in self._open_for_scoring().applicants()]
 
     def loans(self) -> list[LabelledRows]:
         return list(self._open_for_scoring().labelled_rows())
 
     def outcomes(self) -> list[OutcomeRow]:
-        table = self._open_table(["id", "outcome"])
+        from loanmark.readers.table import Block
+
+        self._source = table = self._open_table(["id", "outcome"])
         column_names = table.find(["id", "outcome"])
         outcome_rows = []
-        for block in table.whole_blocks():
+        for block in map(Block.without_empty_rows, table.sound_blocks(column_names)):
             cells = block.frame[column_names].rows()
             for (id_text, label), line in zip(cells, block.lines.tolist()):
                 decision_id = unescaped(id_text or "").strip()
@@ -91,30 +115,41 @@ class CsvRows:
 
     def notes(self) -> dict[str, list[str]]:
         """Return the reply's `notes` field, if the reader has passed over anything."""
-        return self._table.noted() if self._table else {}
+        return {"notes": self._source.notes} if self._source and self._source.notes else {}
 
     def _open_table(self, known_columns: Collection[str]) -> "Table":
         """Open the body as a table, whose header is the first line with a known column."""
         from loanmark.readers.delimited import TextTable
 
-        stream = io.BytesIO(self._body)
-        self._table = TextTable(stream, known_columns, self._encoding, self._max_rows)
-        return self._table
+        if self._body.strip() and b"\n" not in self._body and b"\r" not in self._body:
+            raise InputError(Fault(f"The body is one line, so it has no rows. {CURL_ADVICE}"))
+        return TextTable(io.BytesIO(self._body), known_columns, self._encoding, self._max_rows)
 
     def _open_for_scoring(self) -> "TableScorer":
         from loanmark.scoring.tables import TableScorer
 
-        return TableScorer(self._version, self._open_table(self._version.manifest.inputs.names))
+        table = self._open_table(self._version.manifest.inputs.names)
+        self._source = scorer = TableScorer(self._version, table, self._decimal)
+        return scorer
 
 
 Rows = JsonRows | CsvRows
 
 
-def open_rows(request: Request, body: bytes, loaded: LoadedVersion, max_rows: int) -> Rows:
+def open_rows(
+    request: Request, body: bytes, loaded: LoadedVersion, max_rows: int, decimal: Mark | None = None
+) -> Rows:
     """Return the reader for a body's format. Nothing is parsed until its rows are asked for."""
-    if _is_csv(media_type_of(request), body):
-        return CsvRows(body, loaded, _charset_of(request), max_rows)
-    return JsonRows(body, loaded)
+    media_type = media_type_of(request)
+    if media_type == "multipart/form-data":
+        raise HTTPException(415, f"Send the table itself as the body, not a form. {CURL_ADVICE}")
+    if body.startswith(BINARY_SIGNATURES):
+        raise HTTPException(
+            415, "The body is compressed, a workbook or Parquet. Send plain CSV or JSON."
+        )
+    if _is_csv(media_type, body):
+        return CsvRows(body, loaded, _charset_of(request), decimal, max_rows)
+    return JsonRows(body, loaded, decimal)
 
 
 def _is_csv(media_type: str, body: bytes) -> bool:

@@ -74,13 +74,13 @@ def score(
     def counted(frames: Iterator["pl.DataFrame"]) -> Iterator["pl.DataFrame"]:
         nonlocal rows, flagged
         for frame in frames:
-            rows += frame["prediction"].count()
+            rows += frame.height
             flagged += frame["warnings"].count()
-            advance(scorer.table.done)
+            advance(scorer.table.share_read)
             yield frame
 
     with open_scorer(loaded, file, encoding, decimal) as scorer, progress("Scoring") as advance:
         writer.write(output, counted(scorer.scored(model, threshold, reasons)))
-    for note in scorer.table.notes:
+    for note in scorer.notes:
         warn(f"Note: {note}")
     say(f"Wrote {rows:,} rows to {output}, by {model} of {loaded.name}. {flagged:,} have warnings.")

@@ -1,186 +1,174 @@
-"""A block of cells to typed values."""
+"""A block of cells to input values and classes."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array
-from loanmark.errors import MAX_SHOWN, Fault, InputError, Message, Option, Part, quoted
+from loanmark.errors import MAX_SHOWN, InputError, quoted
+from loanmark.readers.layout import TOTAL_WORDS
+from loanmark.readers.numbers import Cell, NumberReader, blank_spellings
 from loanmark.readers.table import Block
 from loanmark.schema.inputs import Inputs, NumberInput
 from loanmark.schema.labels import UNKNOWN, Labels
-from loanmark.schema.numerals import BLANKS, Mark, Numeral, parse
-from loanmark.schema.text import Codes, canonical, merge_spellings
+from loanmark.schema.text import Codes, merge_spellings
 
 # A plain number, unless the point groups thousands.
-DOTTED = r"^\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*$"
-UNCLEAR = "could have a decimal mark or a thousands separator"
+_AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 
-def blank_spellings(missing: Iterable[str]) -> frozenset[str]:
-    """What counts as blank among numbers: the usual spellings, and the user's own codes."""
-    return BLANKS | set(map(canonical, missing))
+class NumberCells:
+    """One column's cells, sorted into plain numbers, which polars reads, and written ones.
 
+    `plain` has the value of each plain number. `is_written` marks the other filled cells, which are
+    left to the `NumberReader`, once for each different text.
+    """
 
-class Numbers:
-    """One column's cells as numbers. polars reads the plain ones, and `parse` the others."""
+    def __init__(self, block: Block, name: str) -> None:
+        self._block = block
+        self._is_stored = block.stored_numbers.get(name)
+        self.cells = block.column(name)
+        self.plain, self.is_written = self._cast()
+        if self.is_written.any():
+            self.cells = self.cells.cast(pl.String).str.strip_chars()
+            self.plain, self.is_written = self._cast()
 
-    def __init__(self, column: pl.Series, blanks: Collection[str]) -> None:
-        self.column = column
-        self.plain, self.odd = self._cast(column)
-        self.spelled: dict[str, Numeral | None] = {}
-        if self.odd.any():
-            self.column = column.cast(pl.String).str.strip_chars()
-            self.plain, self.odd = self._cast(self.column)
-            texts = self.column.filter(self.odd).unique().to_list()
-            self.spelled = {text: parse(text) for text in texts if text.casefold() not in blanks}
-        numerals = list(filter(None, self.spelled.values()))
-        self.units = {numeral.unit for numeral in numerals} - {""}
-        self.text = [text for text, numeral in self.spelled.items() if numeral is None]
-        self._marks = {mark for n in numerals if len(n.readings) == 1 for mark in n.readings}
-
-    @staticmethod
-    def _cast(column: pl.Series) -> tuple[Array, Array]:
-        values = column.cast(pl.Float64, strict=False).to_numpy()
-        return values, ~np.isfinite(values) & column.is_not_null().to_numpy()
+    def _cast(self) -> tuple[Array, Array]:
+        cells = self.cells
+        if cells.dtype.is_decimal():  # by way of text, which rounds as it would from a CSV file
+            cells = cells.cast(pl.String)
+        values = cells.cast(pl.Float64, strict=False).to_numpy()
+        is_written = ~np.isfinite(values)
+        if cells.has_nulls():
+            is_written &= cells.is_not_null().to_numpy()
+        return values, is_written
 
     @cached_property
-    def dotted(self) -> Array:
-        if self.column.dtype != pl.String:
-            return np.zeros(len(self.column), bool)
-        return self.column.str.contains(DOTTED).fill_null(False).to_numpy()
+    def written(self) -> dict[str, int]:
+        """Each different written text, with the first row that holds it."""
+        return self._first_rows(self.is_written)
+
+    def _first_rows(self, is_chosen: Array) -> dict[str, int]:
+        if not is_chosen.any():
+            return {}
+        texts = self.cells.filter(is_chosen)
+        firsts = texts.arg_unique()
+        rows = np.flatnonzero(is_chosen)[firsts.to_numpy()]
+        return dict(zip(texts.gather(firsts).to_list(), rows.tolist()))
 
     @cached_property
-    def marks(self) -> set[Mark]:
-        """The decimal marks that some cell proves."""
-        if self.column.dtype != pl.String:
-            return set()
-        points = self.column.str.contains(".", literal=True).fill_null(False).to_numpy()
-        proven = (points & ~self.odd).any() and (points & ~self.odd & ~self.dotted).any()
-        return self._marks | {"."} if proven else self._marks
+    def _points(self) -> tuple[Array, Array]:
+        """Which plain texts prove that the point is the decimal mark, and which are ambiguous."""
+        nowhere = np.zeros(len(self.cells), bool)
+        if self.cells.dtype != pl.String:
+            return nowhere, nowhere
+        has_point = self.cells.str.contains(".", literal=True)
+        if not has_point.any():
+            return nowhere, nowhere
+        is_evidence = has_point.fill_null(False).to_numpy() & ~self.is_written
+        if self._is_stored is not None:
+            is_evidence &= ~self._is_stored
+        is_ambiguous = self.cells.str.contains(_AMBIGUOUS).fill_null(False).to_numpy()
+        return is_evidence & ~is_ambiguous, is_evidence & is_ambiguous
 
-    def holding(self, texts: Collection[str]) -> Array:
-        """The rows that hold one of these texts."""
+    @property
+    def proves_point(self) -> bool:
+        return bool(self._points[0].any())
+
+    def rows_holding(self, texts: Sequence[str]) -> Array:
         if not texts:
             return np.zeros(0, int)
-        return np.flatnonzero(self.column.is_in(list(texts)).fill_null(False).to_numpy())
+        return np.flatnonzero(self.cells.is_in(texts).fill_null(False).to_numpy())
 
-    def read(self, mark: Mark | None, free_commas: bool) -> tuple[Array, Array]:
-        """The values, with NaN for blanks and text, and the rows that need a mark to be read."""
-        rows, numerals = self.odd, self.spelled
-        if mark == "," or (mark is None and (free_commas or self._marks)):
-            rows = rows | self.dotted
-            dotted = self.column.filter(self.dotted).unique().to_list()
-            numerals = numerals | {text: parse(text) for text in dotted}
-        if not rows.any():
-            return self.plain, np.zeros(0, int)
-        known = {text: numeral.value(mark) for text, numeral in numerals.items() if numeral}
+    def read(self, column: NumberInput, blanks: frozenset[str], reader: NumberReader) -> Array:
+        """Each row's value. What is wrong, and what shows the decimal mark, is left in `reader`."""
+        proves_point, is_ambiguous = self._points
+        for_reader = self.is_written.copy()
+        if reader.mark_for(column) == ",":
+            for_reader |= is_ambiguous
+        # The reader needs one plain cell of each kind, to know which marks the file uses.
+        examples = [int(kind.argmax()) for kind in (proves_point, is_ambiguous) if kind.any()]
+        for row in examples:
+            reader.read(self._cell(self.cells[row], column, row), blanks)
+        if not for_reader.any():
+            return self.plain
+
+        value_of = {
+            text: reader.read(self._cell(text, column, row), blanks)
+            for text, row in self._first_rows(for_reader).items()
+        }
         values = self.plain.copy()
-        values[rows] = np.nan
-        if known:
-            cells = self.column.filter(rows)
-            values[rows] = cells.replace_strict(known, default=None, return_dtype=pl.Float64)
-        return values, self.holding([text for text, value in known.items() if value is None])
+        texts = self.cells.filter(for_reader)
+        values[for_reader] = texts.replace_strict(value_of, return_dtype=pl.Float64)
+        return values
+
+    def _cell(self, text: str, column: NumberInput, row: int) -> Cell:
+        place = int(self._block.lines[row])
+        if self._block.counts_rows:
+            return Cell(text, column, row=place)
+        return Cell(text, column, line=place)
 
 
-def settle_marks(columns: Mapping[str, Numbers]) -> dict[str, Mark | None]:
-    """Each column's decimal mark: the one that its own cells prove, or else the table's."""
-    everywhere: set[Mark] = set().union(*(column.marks for column in columns.values()))
-    proven = {name: column.marks or everywhere for name, column in columns.items()}
-    return {name: min(marks) if len(marks) == 1 else None for name, marks in proven.items()}
+def input_values(block: Block, names: Sequence[str], inputs: Inputs, reader: NumberReader) -> Array:
+    """The values, (inputs, rows), of the columns that this block calls `names`."""
+    blanks = blank_spellings(inputs.missing_codes)
+    values = np.empty((len(names), len(block)))
+    for position, (name, column) in enumerate(zip(names, inputs.columns)):
+        if isinstance(column, NumberInput):
+            values[position] = NumberCells(block, name).read(column, blanks, reader)
+        else:
+            values[position] = coded(block.column(name), inputs.codes[column.name])
+    reader.check()
+    reader.count_percentages(inputs, inputs.blank_missing(values))
+    return values
 
 
 def coded(column: pl.Series, codes: Codes) -> Array:
+    """Each cell's code. Each different text is looked up once."""
+    if column.is_empty():
+        return np.zeros(0)
     texts = column.cast(pl.String).fill_null("")
-    known = {text: float(codes[text]) for text in texts.unique().to_list()}
-    return texts.replace_strict(known, return_dtype=pl.Float64).to_numpy() if known else np.zeros(0)
+    code_of = {text: float(codes[text]) for text in texts.unique().to_list()}
+    return texts.replace_strict(code_of, return_dtype=pl.Float64).to_numpy()
 
 
-def faults_at(block: Block, name: str, rows: Array, complaint: Part) -> list[Fault]:
-    return [
-        Fault(
-            Message(f"{quoted(block.frame[name][row])} ", complaint),
-            name,
-            line=int(block.lines[row]),
-        )
-        for row in rows[: MAX_SHOWN + 1].tolist()
-    ]
-
-
-def typed(block: Block, names: Iterable[str], columns: Inputs, decimal: Mark | None) -> Array:
-    """The values of `columns`, which this block calls `names`."""
-    features = dict(zip(names, columns.columns))
-    blanks = blank_spellings(columns.missing_codes)
-    numbers = {
-        # NaN is how some tools write a blank, but where training had none it is a fault.
-        name: Numbers(block.frame[name], blanks if feature.has_blanks else blanks - {"nan"})
-        for name, feature in features.items()
-        if isinstance(feature, NumberInput)
-    }
-    in_doubt = block.free_commas or any(column.spelled for column in numbers.values())
-    in_doubt |= any(isinstance(f, NumberInput) and f.decimal_mark == "," for f in columns.columns)
-    marks = settle_marks(numbers) if in_doubt else {}
-    values, faults = np.empty((len(features), len(block.lines))), []
-    for at, (name, feature) in enumerate(features.items()):
-        if not isinstance(feature, NumberInput):
-            values[at] = coded(block.frame[name], columns.codes[feature.name])
-            continue
-        column, proven = numbers[name], decimal or marks.get(name)
-        values[at], unclear = column.read(proven or feature.decimal_mark, block.free_commas)
-        if in_doubt and feature.decimal_mark and not proven:
-            unclear = _implausible(column, values[at], feature, block.free_commas)
-        faults += faults_at(block, name, column.holding(column.text), "is not a finite number")
-        advice = Message(
-            f"{UNCLEAR}. Write it without separators, or give the decimal mark: ",
-            Option("decimal", "."),
-            " or ",
-            Option("decimal", ","),
-        )
-        faults += faults_at(block, name, unclear, advice)
-        unit = f"is not in training's unit, {feature.unit or 'plain fractions'}"
-        faults += faults_at(block, name, _foreign(column, values[at], feature), unit)
-    if faults:
-        raise InputError(*sorted(faults, key=lambda fault: fault.line or 0))
-    return columns.blank_missing(values)
-
-
-def _implausible(column: Numbers, values: Array, feature: NumberInput, free_commas: bool) -> Array:
-    """Rows that training's mark settles, but where the other would give a more typical value."""
-    rows = column.read(None, free_commas)[1]
-    other = column.read("," if feature.decimal_mark == "." else ".", free_commas)[0]
-    ours, theirs = (
-        np.log(np.abs(own[rows]) / (abs(feature.typical) or 1)) for own in (values, other)
-    )
-    return rows[np.abs(theirs) < np.abs(ours) / 4]
-
-
-def _foreign(column: Numbers, values: Array, feature: NumberInput) -> Array:
-    """Rows in euros where training had dollars, or in percent where it had fractions, or back."""
-    if feature.unit == "%" and feature.typical > 2 and len(values) > 1:
-        bare = np.where(column.odd, 0, values)
-        if not (bare > 1).any():
-            return np.flatnonzero(bare > 0)
-    units = (
-        column.units - {feature.unit} if feature.unit else {"%"} if feature.typical <= 1 else set()
-    )
-    return column.holding(
-        [text for text, own in column.spelled.items() if own and own.unit in units]
-    )
-
-
-def labelled(block: Block, name: str, labels: Labels) -> Array:
-    """Each row's class, or `UNLABELLED`."""
-    classes = coded(block.frame[name], labels.codes).astype(np.intp)
-    if unknown := np.flatnonzero(classes == UNKNOWN)[: MAX_SHOWN + 1].tolist():
-        raise InputError(*(
-            Fault(labels.refusal(block.frame[name][row]), name, line=int(block.lines[row]))
-            for row in unknown
-        ))  # fmt: skip
-    return classes
+def classes(block: Block, name: str, labels: Labels) -> Array:
+    """Each row's class by the column `name`, or `UNLABELLED`. An unknown label is an error."""
+    cells = block.column(name)
+    codes = coded(cells, labels.codes).astype(np.intp)
+    unknown = np.flatnonzero(codes == UNKNOWN)[: MAX_SHOWN + 1].tolist()
+    if unknown:
+        raise InputError(*(block.fault(labels.refusal(cells[row]), name, row) for row in unknown))
+    return codes
 
 
 def value_counts(column: pl.Series) -> dict[str, int]:
     """The rows that hold each value, in sorted order, with its spellings merged."""
-    return merge_spellings(column.cast(pl.String).rename("value").value_counts().iter_rows())
+    return merge_spellings(column.cast(pl.String).value_counts().iter_rows())
+
+
+def examples(block: Block, name: str, rows: Array) -> str:
+    """The first few of these rows' cells, as in "line 9 has '4O', and 2 more"."""
+    cells = block.column(name)
+    shown = [
+        f"{block.describe_rows(rows[[i]])} has {quoted(cells[int(rows[i])])}"
+        for i in range(min(len(rows), 3))
+    ]
+    return ", ".join(shown) + (f", and {len(rows) - 3:,} more" if len(rows) > 3 else "")
+
+
+def total_rows(block: Block) -> Array:
+    """The rows with a cell that begins or ends with a word such as "Total"."""
+    pattern = rf"(?i)^\s*({TOTAL_WORDS})\b|\b({TOTAL_WORDS}):?\s*$"
+    is_total = np.zeros(len(block), bool)
+    for cells in _text_columns(block):
+        is_total |= cells.str.contains(pattern).fill_null(False).to_numpy()
+    return np.flatnonzero(is_total)
+
+
+def _text_columns(block: Block) -> Iterator[pl.Series]:
+    for name, dtype in block.frame.schema.items():
+        if dtype == pl.String:
+            yield block.column(name)

@@ -1,7 +1,7 @@
 """pandas and polars frames, in and out."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,9 +31,9 @@ class FrameTable(Table):
             columns = [_from_pandas(column) for _, column in self._frame.items()]
         return pl.DataFrame({name: as_cells(column) for name, column in zip(self.names, columns)})
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, needed: Sequence[str]) -> Iterator[Block]:
         cells = self.cells()
-        yield Block(cells, np.arange(cells.height) + 1)
+        yield Block(cells, np.arange(cells.height), counts_rows=True)
 
 
 def as_cells(column: pl.Series) -> pl.Series:

@@ -1,143 +1,226 @@
-"""Where a text table starts and ends: its header, its separator, and the lines around it."""
+"""Where a table starts and ends, in a text file or a sheet: its header and the lines around it.
 
-import csv
+A line is passed over only if it cannot be an applicant, and a note then says so.
+"""
+
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from loanmark.errors import Fault, InputError, listed, quoted, suggestion
+import numpy as np
+import polars as pl
+
+from loanmark.arrays import Array
+from loanmark.errors import Fault, listed, quoted
+from loanmark.readers.table import MAX_COLUMNS, no_such_columns
 from loanmark.schema.numerals import BLANKS, parse
 from loanmark.schema.text import canonical
 
-SEPARATORS = ",;\t| "
+# The header is looked for in this many lines, and judged by as many below it.
 HEAD_LINES = 100
-MOST_COLUMNS = 2000
-_TOTAL = re.compile(r"((grand |sub ?)?totals?|sum|average|mean|count)(:? |:$|$)")
+FOOTER_LINES = 30
+# Rows may end in this many separators more than the header has.
+MAX_SPARE_FIELDS = 50
+TOTAL_WORDS = (
+    r"(grand |sub[ -]?)?(total(s|e|es)?|totaal)|sum|(gesamt|zwischen)?summe|gesamt|jumlah|итого"
+)
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
-def split(line: str, separator: str) -> list[str]:
-    line = line.strip() if separator == " " else line
-    try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return []
+class Row(NamedTuple):
+    """The cells of one row as text, and the line on which it starts."""
+
+    line: int
+    cells: list[str]
 
 
-def _filled(cells: Sequence[str]) -> list[str]:
-    return [cell for cell in cells if cell.strip()]
+class Candidate(NamedTuple):
+    """A row that may be the header, with the rows below it. `separator` is empty for a sheet."""
+
+    row: Row
+    below: list[Row]
+    separator: str = ""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Rows have `width` fields. Any after the last of `header` come from a trailing separator."""
+    """A table's header, and the `sample` of rows just below it.
 
-    separator: str
+    Rows have `width` fields. Any after the last of `header` come from a trailing separator.
+    `second_header_line` is that of a row of units or descriptions, if there is one.
+    """
+
     header: list[str]
     width: int
     header_line: int
     second_header_line: int | None
     sample: list[list[str]]
 
-    def is_footer(self, line: str, after_blank: bool) -> bool:
-        """Whether a last line is a remark or a total. A row that was cut short is neither."""
-        cells = split(line, self.separator)
-        filled = _filled(cells)
-        if not filled or line.count('"') % 2:
+    def notes(self, has_title: bool) -> list[str]:
+        notes = [f"The header is on line {self.header_line}."] if has_title else []
+        if self.second_header_line:
+            notes.append(f"Line {self.second_header_line} is a second header, and was passed over.")
+        return notes
+
+    def footer(self, last_rows: Sequence[list[str]]) -> tuple[int, list[str]]:
+        """How many of a table's `last_rows` are blank or a footer, and the note that says so."""
+        is_blank = [not filled(cells) for cells in last_rows]
+        end = len(last_rows)
+        remarks: list[str] = []
+        while end:
+            cells = last_rows[end - 1]
+            if not is_blank[end - 1]:
+                after_blank = any(is_blank[max(0, end - 5) : end - 1])
+                if not (self._is_remark(cells, after_blank) or self._is_total(cells)):
+                    break
+                remarks.insert(0, quoted(" ".join(filled(cells))))
+            end -= 1
+        notes = [f"A footer was passed over: {listed(remarks, 3)}."] if remarks else []
+        return len(last_rows) - end, notes
+
+    def _is_remark(self, cells: list[str], after_blank: bool) -> bool:
+        """Whether a last row is a line of prose. A row that was cut short, or a bare ID, is not."""
+        first = cells[0].strip()
+        if not _WORD.search(first) or canonical(first) in BLANKS or self._occurs_above(0, cells):
             return False
-        above = [canonical(row[cells.index(filled[0]) % self.width]) for row in self.sample]
-        opening = canonical(filled[0])
-        if above.count(opening) > (cells in self.sample) or opening in BLANKS:
+        is_labelled, has_space = ": " in first or first.endswith(":"), " " in first
+        if len(cells) != self.width:
+            is_alone = len(cells) == 1
+            is_prose = has_space or (after_blank and first.isalpha())
+            return len(filled(cells)) <= 2 and (
+                is_labelled or (is_prose and (after_blank or is_alone))
+            )
+        if len(filled(cells)) > 1 or len(self.header) < 3:
             return False
-        if self.separator == " ":
-            return len(cells) != self.width and parse(opening) is None
-        names_above = sum(" " in cell for cell in above) > len(above) / 2
-        total = _TOTAL.fullmatch(opening) if names_above else _TOTAL.match(opening)
-        if total and all(map(parse, filled[1:])):
-            return True
-        prose = bool(_WORD.search(opening)) and bool(re.search(r"[ :]|^\D+$", opening))
-        if len(cells) == self.width:
-            few = len(filled) == 1 and cells[0] == filled[0] and len(self.header) > 2
-        else:
-            few = len(filled) <= 2
-        return prose and few and (after_blank or not names_above)
+        return is_labelled or (has_space and (after_blank or _are_numbers(self._column(0))))
+
+    def _is_total(self, cells: list[str]) -> bool:
+        """Whether a last row is the word "Total", and then nothing but numbers."""
+        label, *others = filled(cells)
+        return (
+            re.fullmatch(f"({TOTAL_WORDS}):?", canonical(label)) is not None
+            and len(self.header) > 1
+            and not self._occurs_above(cells.index(label), cells)
+            and all(map(parse, others))
+        )
+
+    def _column(self, position: int) -> list[str]:
+        return [cells[position] for cells in self.sample] if position < self.width else []
+
+    def _occurs_above(self, position: int, cells: list[str]) -> bool:
+        """Whether another row has this one's value in that column."""
+        values = [canonical(cell) for cell in self._column(position)]
+        return values.count(canonical(cells[position])) > (cells in self.sample)
+
+    def empty_rows(self, frame: pl.DataFrame) -> Array | None:
+        """True for each row of text cells that is blank, or is the header again. None if none is.
+
+        In a table of one column, a blank is a value.
+        """
+        if len(self.header) == 1:
+            return None
+        cells = [pl.nth(i).fill_null("").str.strip_chars() for i in range(len(self.header))]
+        names = [name.strip() for name in self.header]
+        suspects = frame.select(cells[0].is_in(["", names[0]])).to_series()
+        if not suspects.any():
+            return None
+        is_blank = pl.all_horizontal(cell == "" for cell in cells)
+        is_header = pl.all_horizontal(cell == name for cell, name in zip(cells, names))
+        is_empty = np.zeros(frame.height, bool)
+        is_empty[suspects.to_numpy()] = (
+            frame.filter(suspects).select(is_blank | is_header).to_series()
+        )
+        return is_empty if is_empty.any() else None
 
 
-def find(lines: Sequence[str], known: Collection[str]) -> Layout:
-    """The header is the line that holds most of the `known` names, split as the rows below are."""
-    wanted = {canonical(name) for name in known}
-    hints = [hint for name in wanted for hint in name.replace('"', " ").split()[:1]]
-    options = []
-    for at, line in enumerate(lines[:HEAD_LINES]):
-        if not any(map(canonical(line).__contains__, hints)):
-            continue
-        below = _filled(lines[at + 1 : at + 6])
-        for separator in SEPARATORS:
-            cells = split(line, separator)[: MOST_COLUMNS + 1]
-            if matches := len(wanted.intersection(map(canonical, cells))):
-                width = len(_filled(cells))
-                fits = any(
-                    len(cells) <= len(split(row, separator)) <= len(cells) + 1 for row in below
-                )
-                options.append(
-                    ((matches, width > 1, separator != " ", fits, width, -at), separator)
-                )
-    if not options:
-        raise InputError(_no_header(lines, known))
-    rank, separator = max(options, key=lambda option: option[0])
-    return _measure(lines, -rank[-1], separator)
+def filled(cells: Sequence[str]) -> list[str]:
+    return [cell for cell in cells if cell.strip()]
 
 
-def _measure(lines: Sequence[str], at: int, separator: str) -> Layout:
-    header = split(lines[at], separator)
-    if len(header) > MOST_COLUMNS:
-        raise InputError(Fault(f"a table may have at most {MOST_COLUMNS:,} columns", line=at + 1))
-    numbered = [
-        (number, cells)
-        for number, line in enumerate(lines[at + 1 : at + HEAD_LINES], at + 2)
-        if _filled(cells := split(line, separator))
-    ]
+def known_names(cells: Sequence[str], known: Collection[str]) -> int:
+    """How many of the `known` column names are among these cells."""
+    return len(set(map(canonical, known)).intersection(map(canonical, cells[: MAX_COLUMNS + 1])))
+
+
+def choose_header(candidates: Sequence[Candidate], known: Collection[str]) -> Candidate:
+    """The candidate that holds most of the `known` names, and is split as the rows below it are.
+
+    Of several, it is the first that is about as full as any: a title has few cells, and a later row
+    of data may hold a column's name by chance.
+    """
+    ranks = [_rank(candidate, known) for candidate in candidates]
+    best = [candidate for candidate, rank in zip(candidates, ranks) if rank == max(ranks)]
+    fullest = max(len(filled(candidate.row.cells)) for candidate in best)
+    return next(
+        candidate for candidate in best if len(filled(candidate.row.cells)) >= 0.75 * fullest
+    )
+
+
+def _rank(candidate: Candidate, known: Collection[str]) -> tuple[int, bool, bool, bool]:
+    cells = candidate.row.cells
+    below = [row.cells for row in candidate.below if filled(row.cells)][:5]
+    fits_below = any(len(cells) <= len(row) <= len(cells) + 1 for row in below)
+    return known_names(cells, known), len(filled(cells)) > 1, candidate.separator != " ", fits_below
+
+
+def measure(candidate: Candidate) -> Layout:
+    """The layout of the table that this header begins."""
+    rows = [row for row in candidate.below if filled(row.cells)]
+    header = list(candidate.row.cells)
     width = len(header)
+    # A last column without a name comes from a trailing separator, unless most rows fill it.
     while not header[-1].strip():
-        if sum(bool(_filled(row[len(header) - 1 :])) for _, row in numbered) > len(numbered) / 2:
+        if sum(bool(filled(row.cells[len(header) - 1 :])) for row in rows) > len(rows) / 2:
             break
         header.pop()
+    # The rows may have trailing separators that the header lacks, or the other way round.
     widths = Counter(
-        len(row) for _, row in numbered if len(header) <= len(row) <= len(header) + 50
-        and not _filled(row[len(header) :])
-    )  # fmt: skip
-    if widths and max(widths.values()) > max(widths[width], len(numbered) / 2):
+        len(row.cells)
+        for row in rows
+        if len(header) <= len(row.cells) <= len(header) + MAX_SPARE_FIELDS
+        and not filled(row.cells[len(header) :])
+    )
+    if widths and max(widths.values()) > max(widths[width], len(rows) / 2):
         width = widths.most_common(1)[0][0]
-    sample = [row for _, row in numbered if len(row) == width]
-    second = bool(numbered) and _is_second_header(numbered[0][1], sample[1:])
-    return Layout(separator, header, width, at + 1, numbered[0][0] if second else None, sample)
+
+    sample = [row.cells for row in rows if len(row.cells) == width]
+    has_second_header = bool(rows) and _is_second_header(rows[0].cells, sample[1:])
+    second_header_line = rows[0].line if has_second_header else None
+    return Layout(header, width, candidate.row.line, second_header_line, sample)
 
 
 def _is_second_header(first: list[str], rows: list[list[str]]) -> bool:
-    """Units or descriptions: words above numbers, and no value that the rows below have."""
-    above_numbers = 0
+    """Whether the first row is a ruled line, or holds units or descriptions.
+
+    Those are words above numbers, with no number and no value that the rows below have.
+    """
+    if set("".join(first)) <= set("-= ") and any(len(cell.strip()) > 2 for cell in first):
+        return True
+    words_above_numbers = 0
     for cell, *column in zip(first, *rows):
         if canonical(cell) in BLANKS:
             continue
-        if parse(cell) or canonical(cell) in map(canonical, column):
+        if _is_number(cell) or canonical(cell) in map(canonical, column):
             return False
-        above_numbers += sum(parse(other) is not None for other in column) > len(column) / 2
-    return above_numbers >= 2
+        words_above_numbers += _are_numbers(column)
+    return words_above_numbers >= 2
 
 
-def _no_header(lines: Sequence[str], known: Collection[str]) -> Fault:
-    candidates = (split(line, separator) for line in lines[:20] for separator in SEPARATORS[:-1])
-    likely = max(candidates, key=lambda cells: len(_filled(cells)), default=[])
-    if not _filled(likely):
+def _is_number(cell: str) -> bool:
+    numeral = parse(cell)
+    return numeral is not None and not numeral.has_word_unit
+
+
+def _are_numbers(cells: Sequence[str]) -> bool:
+    return sum(map(_is_number, cells)) > len(cells) / 2
+
+
+def no_header(rows: Sequence[list[str]], known: Collection[str]) -> Fault:
+    """The fault of a table in which none of these first `rows` holds a `known` name."""
+    fullest = max(rows, key=lambda cells: len(filled(cells)), default=[])
+    if not filled(fullest):
         return Fault("The table is empty.")
-    return absent(list(known)[:1], likely if len(likely) > 1 else likely[0].split())
-
-
-def absent(names: Sequence[str], header: Sequence[str], taken: Collection[str] = ()) -> Fault:
-    spare = [name for name in header[:MOST_COLUMNS] if canonical(name) not in taken]
-    return Fault(
-        f"The table has no column {listed([quoted(name) for name in names])}."
-        f"{suggestion(names[0], spare)}"
-        f" Its header is: {listed([quoted(name) for name in header], 30)}.",
-    )
+    header = fullest if len(fullest) > 1 else fullest[0].split()
+    return Fault(no_such_columns(list(known)[:1], header, ()))

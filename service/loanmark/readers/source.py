@@ -3,7 +3,7 @@
 import hashlib
 import io
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -59,12 +59,12 @@ class ParquetTable(Table):
             self._rows = self._scan.select(pl.len()).collect().item()
         super().__init__(self._schema.names())
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, needed: Sequence[str]) -> Iterator[Block]:
         step = max(1000, PARQUET_CELLS // max(1, len(self.names)))
         for start in range(0, self._rows, step):
             with _readable(self._path, pl.exceptions.PolarsError):
                 frame = self._scan.slice(start, step).collect()
-            self.done = (start + frame.height) / self._rows
+            self.share_read = (start + frame.height) / self._rows
             columns = {name: frames.as_cells(column) for name, column in zip(self.names, frame)}
             yield Block(pl.DataFrame(columns), np.arange(frame.height) + start + 1)
 

@@ -51,7 +51,8 @@ def write(path: Path, frames: Iterable[pl.DataFrame]) -> None:
 
 
 def _inert(frame: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([_inert_column(column) for column in frame])
+    """The frame with its text kept from running. Its columns lose their names."""
+    return pl.DataFrame([_inert_column(column.alias(str(i))) for i, column in enumerate(frame)])
 
 
 def _inert_column(column: pl.Series) -> pl.Series:

@@ -15,7 +15,7 @@ from pydantic import Field
 
 from loanmark.arrays import Array
 from loanmark.schema.base import Frozen
-from loanmark.schema.numerals import Mark, numbers_among, parse
+from loanmark.schema.numerals import MISSING_MARKS, Mark, numbers_among
 from loanmark.schema.text import Codes, Value
 
 UNSEEN = -1
@@ -31,24 +31,19 @@ class NumberInput(Frozen):
     decimal_mark: Mark | None = None
     unit: str = ""
 
-    def read(self, text: str) -> float | None:
-        """A number sent as JSON text: plain, or with the unit that the training file had."""
-        numeral = parse(text)
-        if numeral and numeral.unit and numeral.unit == self.unit:
-            return numeral.value(self.decimal_mark)
-        if numeral and set(text.strip()) <= set("0123456789+-.eE") and text.strip()[-1] != "-":
-            return numeral.readings.get(".")
-        return None
-
 
 class CategoryInput(Frozen):
-    """A column of categories."""
+    """A column of categories.
+
+    Format 1 took `1.1` and `1.10` for one category, so its columns `ignore_trailing_zeros`.
+    """
 
     type: Literal["category"] = "category"
     name: str
     typical: str
     has_blanks: bool
     categories: list[str]
+    ignore_trailing_zeros: bool = False
 
 
 Input = Annotated[NumberInput | CategoryInput, Field(discriminator="type")]
@@ -71,19 +66,28 @@ class Inputs(Frozen):
         return [column.name for column in self.columns]
 
     @cached_property
+    def numbers(self) -> list[NumberInput]:
+        return [column for column in self.columns if isinstance(column, NumberInput)]
+
+    @cached_property
     def example(self) -> dict[str, Value]:
         """An applicant with every input at its typical value."""
         return {column.name: column.typical for column in self.columns}
 
     @cached_property
     def codes(self) -> dict[str, Codes]:
-        """For each column of categories, the input value of each category."""
-        blanks = dict.fromkeys(["", *self.missing_codes], np.nan)
+        """For each column of categories, the input value of each category.
+
+        A mark such as `NA` is a blank, unless training had it as a category.
+        """
+        blanks = dict.fromkeys([*MISSING_MARKS, *self.missing_codes], np.nan)
         codes = {}
         for column in self.columns:
             if isinstance(column, CategoryInput):
                 positions = {name: position for position, name in enumerate(column.categories)}
-                codes[column.name] = Codes(positions | blanks, UNSEEN)
+                codes[column.name] = Codes(
+                    blanks | positions, UNSEEN, ignore_trailing_zeros=column.ignore_trailing_zeros
+                )
         return codes
 
     @cached_property

@@ -27,7 +27,11 @@ def unescaped(text: str) -> str:
 
 
 def tidy(value: Value) -> str:
-    """A value as text, without stray spaces. `1`, `1.0` and `"01"` all become "1"."""
+    """A value as text, without stray spaces.
+
+    `1`, `1.0` and `"01"` all become "1". A fraction keeps its zeros, since the codes `1.1` and
+    `1.10` differ.
+    """
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -36,7 +40,8 @@ def tidy(value: Value) -> str:
     text = " ".join(unicodedata.normalize("NFC", unescaped(text)).split())
     if len(text) < _EXACT_DIGITS and _PLAIN_NUMBER.fullmatch(text):
         number = _EXACT.add(Decimal(text.replace(",", ".")), 0)  # adding 0 turns -0 into 0
-        return format(number.normalize(_EXACT), "f")
+        whole = number.to_integral_value()
+        return format(whole if number == whole else number, "f")
     return text
 
 
@@ -76,16 +81,24 @@ class Codes(dict[Value, float]):
     """A mapping from a category or a label, in any spelling, to its number.
 
     The spellings of training are keys of the dict itself, so they cost one lookup. Any other is
-    made canonical first, and gets `unknown` if that does not match either.
+    made canonical first, and gets `unknown` if that does not match either. Of two `codes` with one
+    canonical form, the later counts.
     """
 
-    def __init__(self, codes: Mapping[str, float], unknown: float) -> None:
+    def __init__(
+        self, codes: Mapping[str, float], unknown: float, *, ignore_trailing_zeros: bool = False
+    ) -> None:
         self.by_canonical = {canonical(name): code for name, code in codes.items()}
+        self.ignore_trailing_zeros = ignore_trailing_zeros
         self.unknown = unknown
         integers = {
             int(name): code for name, code in codes.items() if re.fullmatch(r"-?[0-9]{1,9}", name)
         }
-        super().__init__([*codes.items(), *integers.items()])
+        spellings = {name: self.by_canonical[canonical(name)] for name in codes}
+        super().__init__([*spellings.items(), *integers.items()])
 
     def __missing__(self, value: Value) -> float:
-        return self.by_canonical.get(canonical(value), self.unknown)
+        key = canonical(value)
+        if self.ignore_trailing_zeros and "." in key and _PLAIN_NUMBER.fullmatch(key):
+            key = key.rstrip("0")
+        return self.by_canonical.get(key, self.unknown)

@@ -1,17 +1,17 @@
 """Files and frames through a version. This is the only part of scoring that needs polars."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array, blocks
-from loanmark.errors import Fault, InputError, LoanmarkError, Option, os_errors_explained
+from loanmark.errors import MAX_SHOWN, Fault, InputError, LoanmarkError, Option, os_errors_explained
 from loanmark.readers import cells, frames
+from loanmark.readers.numbers import NumberReader
 from loanmark.readers.source import Source, open_table
 from loanmark.readers.table import Block, Table
 from loanmark.schema.numerals import Mark
@@ -24,64 +24,126 @@ from loanmark.threads import parallel, single_threaded_blas
 
 CELLS_AT_ONCE = 1 << 21
 
+Result = TypeVar("Result")
 
-@dataclass(frozen=True)
+
 class TableScorer:
-    """A table, read as a version's inputs and scored by it, a block of rows at a time."""
+    """A table, read as a version's inputs and scored by it, a block of rows at a time.
 
-    version: Version
-    table: Table
-    decimal: Mark | None = None
+    Only once all blocks have been taken is the table known to be sound, and are `notes` complete.
+    """
 
-    def input_values(self) -> Iterator[Array]:
-        names = self.table.find(self.version.manifest.inputs.names)
-        return (self._read(block, names) for block in self._blocks())
+    def __init__(self, version: Version, table: Table, decimal: Mark | None = None) -> None:
+        self.version = version
+        self.table = table
+        self._inputs = version.manifest.inputs
+        self._numbers = NumberReader(decimal, comma_may_be_decimal=table.comma_may_be_decimal)
+        self._empty_rows = _RowNote("Empty rows, which hold no applicant")
+        self._total_rows = _RowNote("Rows that look like subtotals, and were scored all the same")
+
+    @property
+    def notes(self) -> list[str]:
+        """What was passed over, or looks wrong."""
+        return [*self.table.notes, *self._empty_rows.notes(), *self._total_rows.notes()]
+
+    def applicants(self) -> Iterator[tuple[Array, Array]]:
+        """The input values of each block, and the line that each applicant is on."""
+        return self._map(lambda applicants, values, _: (values, applicants.lines))
 
     def labelled_rows(self) -> Iterator[LabelledRows]:
-        manifest = self.version.manifest
-        *names, target = self.table.find([*manifest.inputs.names, manifest.labels.target])
-        for block in self._blocks():
-            input_values = self._read(block, names)
-            yield LabelledRows(input_values, cells.labelled(block, target, manifest.labels))
+        labels = self.version.manifest.labels
+        *_, target = self.table.find([*self._inputs.names, labels.target])
+
+        def label(applicants: Block, values: Array, _: Block) -> LabelledRows:
+            return LabelledRows(values, cells.classes(applicants, target, labels))
+
+        return self._map(label, also_needed=[target])
 
     def scored(self, model: str, threshold: float | None, reasons: int) -> Iterator[pl.DataFrame]:
         """One row out for each row in, in order, behind the table's ID columns."""
-        manifest = self.version.manifest
-        names = self.table.find(manifest.inputs.names)
-        id_names = self.id_names()
+        id_names = self._id_names()
 
-        def score(block: Block) -> pl.DataFrame:
-            scores = self.version.score(self._read(block, names), model, threshold, reasons)
-            results = _result_columns(self.version, scores)
+        def score(applicants: Block, values: Array, block: Block) -> pl.DataFrame:
+            if not len(applicants):  # any applicant will do, to give the columns their types
+                values = self._inputs.encode_rows([self._inputs.example])
+            results = _result_columns(
+                self.version, self.version.score(values, model, threshold, reasons)
+            )
             ids = {
-                f"input_{name}" if name in results else name: block.frame[name] for name in id_names
+                f"input_{name}" if name in results else name: applicants.column(name)
+                for name in id_names
             }
-            return pl.DataFrame(ids | results)
+            if block.is_empty is None:
+                return pl.DataFrame(ids | results)
+            positions = pl.Series(np.cumsum(~block.is_empty) - 1)
+            positions = positions.set(pl.Series(block.is_empty), None)
+            columns = {name: pl.Series(column) for name, column in (ids | results).items()}
+            return pl.DataFrame(
+                {name: column.gather(positions) for name, column in columns.items()}
+            )
 
-        width = len(names) + len(manifest.labels.classes)
-        pieces = (
-            Block(block.frame[rows], block.lines[rows], block.free_commas)
-            for block in self._blocks()
-            for rows in blocks(len(block.lines), width, CELLS_AT_ONCE)
-        )
-        return parallel(score, pieces)
+        return self._map(score, also_needed=id_names)
 
-    def id_names(self) -> list[str]:
+    def _id_names(self) -> list[str]:
         """The table's ID columns: those that training found, and any others named like one."""
-        trained = set(map(canonical, self.version.manifest.inputs.ids))
+        trained = set(map(canonical, self._inputs.ids))
         return [name for name in self.table.names if canonical(name) in trained or is_id_name(name)]
 
-    def _blocks(self) -> Iterator[Block]:
-        has_rows = False
-        for block in self.table.whole_blocks():
-            if len(block.lines):
-                has_rows = True
-                yield block
-        if not has_rows:
-            raise InputError(Fault("The table has a header and no rows."))
+    def _map(
+        self, work: Callable[[Block, Array, Block], Result], also_needed: Sequence[str] = ()
+    ) -> Iterator[Result]:
+        """`work` on each block's applicants, their input values and the whole block, on threads."""
+        names = self.table.find(self._inputs.names)
 
-    def _read(self, block: Block, names: list[str]) -> Array:
-        return cells.typed(block, names, self.version.manifest.inputs, self.decimal)
+        def read(block: Block) -> tuple[Block, NumberReader, Block, Result]:
+            applicants, numbers = block.without_empty_rows(), self._numbers.for_block()
+            values = cells.input_values(applicants, names, self._inputs, numbers)
+            totals = self._likely_totals(applicants, values)
+            return block, numbers, totals, work(applicants, values, block)
+
+        rows = 0
+        for block, numbers, totals, result in parallel(read, self._blocks([*names, *also_needed])):
+            self._numbers.merge(numbers)
+            self._numbers.check()
+            self._total_rows.add(totals)
+            if block.is_empty is not None:
+                self._empty_rows.add(block.take(np.flatnonzero(block.is_empty)))
+            rows += len(block)
+            yield result
+        if rows == self._empty_rows.count:
+            raise InputError(Fault("The table has a header and no rows."))
+        self._numbers.finish()
+
+    def _blocks(self, needed: Sequence[str]) -> Iterator[Block]:
+        """Blocks that are small enough for their results to fit in memory with ease."""
+        width = len(needed) + len(self.version.manifest.labels.classes)
+        for block in self.table.sound_blocks(needed):
+            for rows in blocks(len(block), width, CELLS_AT_ONCE):
+                yield block.take(rows)
+
+    def _likely_totals(self, applicants: Block, values: Array) -> Block:
+        """The rows that have a word such as "Total", and values unlike any in training."""
+        terms = self.version.terms
+        is_flagged = np.logical_or.reduce(terms.flags(terms.evaluate(values)))
+        flagged = applicants.take(np.flatnonzero(is_flagged))
+        return flagged.take(cells.total_rows(flagged)) if len(flagged) else flagged
+
+
+class _RowNote:
+    """A count of some kind of row, and where the first of them are."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.count = 0
+        self._first_places = ""
+
+    def add(self, rows: Block) -> None:
+        if len(rows) and not self.count:
+            self._first_places = rows.describe_rows(np.arange(min(len(rows), MAX_SHOWN)))
+        self.count += len(rows)
+
+    def notes(self) -> list[str]:
+        return [f"{self.kind}: {self.count:,}. See {self._first_places}."] if self.count else []
 
 
 @contextmanager
@@ -114,7 +176,7 @@ def predict(
         raise LoanmarkError(Option("reasons"), " must be 0 or more.")
     with open_scorer(version, source, encoding, decimal) as scorer:
         scored = pl.concat(scorer.scored(model, threshold, reasons))
-    for note in scorer.table.notes:
+    for note in scorer.notes:
         warnings.warn(note, stacklevel=3)
     return frames.in_kind_of(source, scored)
 
@@ -131,7 +193,7 @@ def evaluate(
     model = version.choose(model, threshold)
     with open_scorer(version, source, encoding, decimal) as scorer:
         evaluator = Evaluator(version, [model], threshold).add(scorer.labelled_rows())
-    return evaluator.evaluation(model), scorer.table.notes
+    return evaluator.evaluation(model), scorer.notes
 
 
 def _result_columns(version: Version, scores: Scores) -> dict[str, pl.Series | Array]:

@@ -37,7 +37,7 @@ def _from_format_1(document: Document) -> Document:
 def _input(feature: Document) -> Document:
     shared = {key: feature[key] for key in ("type", "name", "typical", "has_blanks")}
     if feature["type"] == "category":
-        return shared | {"categories": feature["categories"]}
+        return shared | {"categories": feature["categories"], "ignore_trailing_zeros": True}
     return shared | {"decimal_mark": feature["mark"], "unit": feature["unit"]}
 
 

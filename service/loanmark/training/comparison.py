@@ -4,6 +4,7 @@ from loanmark.errors import InputError, Message
 from loanmark.evaluation.paired import difference
 from loanmark.evaluation.tally import Tally
 from loanmark.readers import cells
+from loanmark.readers.numbers import NumberReader
 from loanmark.readers.table import Table
 from loanmark.schema.text import canonical
 from loanmark.scoring.evaluator import Evaluator, LabelledRows
@@ -36,7 +37,10 @@ def compare(new: Version, live: Version, held_out: HeldOut) -> Message:
     block, live_inputs = held_out.block, live.manifest.inputs
     try:
         names = Table(block.frame.columns).find(live_inputs.names)
-        live_values = cells.typed(block, names, live_inputs, None)
+        # Training has already settled this table's decimal mark.
+        marks = [column.decimal_mark for column in new.manifest.inputs.numbers]
+        reader = NumberReader(next(filter(None, marks), "."))
+        live_values = cells.input_values(block, names, live_inputs, reader)
     except InputError as error:
         return Message(f"{opening}: it cannot score this file. ", error.faults[0].with_place())
 

@@ -10,7 +10,7 @@ from loanmark.arrays import Array
 from loanmark.readers import dates
 from loanmark.schema.roles import Role
 from loanmark.schema.text import is_id_name, words
-from loanmark.training.column_types import FEW, sample
+from loanmark.training.column_types import FEW, SAMPLE_ROWS
 
 
 class Verdict(NamedTuple):
@@ -72,17 +72,20 @@ def by_numbers(name: str, values: Array, table_rows: int) -> Verdict | None:
     return None
 
 
-def by_text(column: pl.Series) -> Verdict | None:
+def by_text(name: str, column: pl.Series) -> Verdict | None:
     texts = column.cast(pl.String).str.strip_chars().str.to_lowercase()
     filled = texts.filter(texts != "")
-    distinct, some = filled.n_unique(), sample(filled).to_list()
+    distinct, some = (
+        filled.n_unique(),
+        filled.gather_every(max(1, len(filled) // SAMPLE_ROWS)).to_list(),
+    )
     if reason := _constant(distinct, len(filled) < len(column)):
         return reason
     if sum(bool(dates.DATE.fullmatch(text)) for text in some) >= 0.8 * len(some):
         return ignored("a raw date")
-    if distinct > max(FEW, len(filled) / 10) and _PERSONAL.search(" ".join(words(column.name))):
+    if distinct > max(FEW, len(filled) / 10) and _PERSONAL.search(" ".join(words(name))):
         return ignored("a name or an address")
-    if distinct > FEW and is_id_name(column.name):
+    if distinct > FEW and is_id_name(name):
         return ID
     if distinct > max(len(filled) / 2, 9) or distinct > MOST_CATEGORIES:
         if distinct >= 0.9 * len(filled) and sum(" " in text for text in some) < len(some) / 10:

@@ -57,7 +57,7 @@ def _backtest(data: TrainingData, rows: TrainingRows, validated: Validated) -> B
     actual, _, risk = validated.tally.predictions()
     table_rows = np.flatnonzero(data.is_training)[validated.rows]
     groups = {
-        name: summaries.groups(data.block.frame[name].gather(table_rows))
+        name: summaries.groups(data.block.column(name).gather(table_rows))
         for name in data.selection.protected
     }
     flagged = np.logical_or.reduce(rows.terms.flags(rows.values))[validated.rows]

@@ -3,24 +3,24 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from loanmark.arrays import Array
 from loanmark.classifiers import CLASSIFIERS
 from loanmark.errors import Fault, InputError, LoanmarkError, Option, listed, quoted
 from loanmark.features.standard import matrix_columns
 from loanmark.readers import cells
+from loanmark.readers.numbers import NumberReader
 from loanmark.readers.source import Source, identify, open_table
-from loanmark.readers.table import Block, Table
+from loanmark.readers.table import Block, Table, concatenate
 from loanmark.schema.config import Config
 from loanmark.schema.labels import Labels
 from loanmark.schema.text import canonical
 from loanmark.scoring.manifest import DataSummary, Strength
-from loanmark.training import column_types, split
+from loanmark.training import split
 from loanmark.training.diagnostics import Diagnostics
 from loanmark.training.fitting import TrainingRows
 from loanmark.training.selection import Selection, screen, select
-from loanmark.training.target import find_labels
+from loanmark.training.target import amounts_among_labels, find_labels
 
 MAX_DAMAGED_SHARE = 0.05
 MAX_MATRIX_COLUMNS = 3000
@@ -54,23 +54,26 @@ def prepare(source: Source, config: Config) -> TrainingData:
     diagnostics = Diagnostics()
     with open_table(source, [config.target, *config.features], config.encoding) as table:
         config = _in_table_spelling(config, table, diagnostics)
-        block = _sound_rows(table, config, diagnostics)
-    sound_rows = len(block.lines)
+        block = _sound_rows(table, config.target, diagnostics)
+    reader = NumberReader(config.decimal, comma_may_be_decimal=table.comma_may_be_decimal)
+    sound_rows = len(block)
 
-    labels = find_labels(block.frame[config.target], config, diagnostics)
+    labels = find_labels(block.column(config.target), config, diagnostics)
     if labels is None:
-        select(block, np.ones(sound_rows, bool), config, diagnostics)  # for its own questions
+        select(
+            block, np.ones(sound_rows, bool), config, reader, diagnostics
+        )  # for its own questions
         raise diagnostics.error()
-    classes = cells.labelled(block, config.target, labels)
+    classes = cells.classes(block, config.target, labels)
     if (classes < 0).any():
-        diagnostics.note(_unlabelled_note(block.frame[config.target].filter(classes < 0)))
+        _note_unlabelled(block.take(np.flatnonzero(classes < 0)), config.target, diagnostics)
         block, classes = block.take(np.flatnonzero(classes >= 0)), classes[classes >= 0]
 
     is_training, split_method = _split(block, classes, config, diagnostics)
     class_rows = np.bincount(classes[is_training], minlength=len(labels.classes))
     _check_class_rows(class_rows, labels, config, diagnostics)
 
-    selection = select(block, is_training, config, diagnostics)
+    selection = select(block, is_training, config, reader, diagnostics)
     strongest = screen(selection, block, is_training, classes, labels, config, diagnostics)
     _check_can_fit(selection, labels, int(class_rows.sum()), config, diagnostics)
     if diagnostics.questions:
@@ -144,27 +147,27 @@ def _find_columns(
     return list(dict.fromkeys(columns))
 
 
-def _sound_rows(table: Table, config: Config, diagnostics: Diagnostics) -> Block:
+def _sound_rows(table: Table, target: str, diagnostics: Diagnostics) -> Block:
     """Every sound row. A few damaged ones are left out and named; more stop the training."""
-    blocks = [block for block in table.blocks() if len(block.lines)]
+    blocks = [block.without_empty_rows() for block in table.blocks(table.names)]
     diagnostics.notes += table.notes
-    if not blocks:
+    if not any(map(len, blocks)):
         raise InputError(*table.damaged or [Fault("The table has a header and no rows.")])
-    frame = pl.concat([block.frame for block in blocks])
-    block = Block(frame, np.concatenate([block.lines for block in blocks]), blocks[0].free_commas)
-    shifted = column_types.shifted_rows(block, config.missing)
+    block = concatenate(blocks)
+    shifted = amounts_among_labels(block.column(target))
     if len(shifted):
-        lines = block.lines[shifted].tolist()
-        table.damaged += [Fault("its cells are in the wrong columns", line=line) for line in lines]
-        block = block.take(np.delete(np.arange(frame.height), shifted))
+        problem = "an amount stands among the labels, so its cells are in the wrong columns"
+        table.damaged += [block.fault(problem, target, row) for row in shifted]
+        block = block.take(np.delete(np.arange(len(block)), shifted))
     if not table.damaged:
         return block
 
     first, *others = sorted(table.damaged, key=lambda fault: fault.line or 0)
     which = f"{len(table.damaged):,}. The first is {first}."
     if others:
-        which += f" The others are on lines {listed([fault.line for fault in others], 200)}."
-    if len(table.damaged) > max(1, MAX_DAMAGED_SHARE * (len(block.lines) + len(table.damaged))):
+        lines = [fault.line or fault.row for fault in others]
+        which += f" The others are on lines {listed(lines, 200)}."
+    if len(table.damaged) > max(1, MAX_DAMAGED_SHARE * (len(block) + len(table.damaged))):
         raise LoanmarkError(
             f"Too many rows are damaged to leave out: {which} "
             "Export the table again, with its text in quotation marks."
@@ -173,10 +176,14 @@ def _sound_rows(table: Table, config: Config, diagnostics: Diagnostics) -> Block
     return block
 
 
-def _unlabelled_note(labels: pl.Series) -> str:
-    counts = cells.value_counts(labels)
+def _note_unlabelled(unlabelled: Block, target: str, diagnostics: Diagnostics) -> None:
+    counts = cells.value_counts(unlabelled.column(target))
     shown = [f"{quoted(label) if label else 'blank'} ({rows:,})" for label, rows in counts.items()]
-    return f"Rows left out for having no outcome: {len(labels):,}. They are {listed(shown)}."
+    note = f"Rows left out for having no outcome: {len(unlabelled):,}. They are {listed(shown)}."
+    totals = cells.total_rows(unlabelled)
+    if len(totals):
+        note += f" Some look like subtotals: {unlabelled.describe_rows(totals)}."
+    diagnostics.note(note)
 
 
 def _split(

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array
-from loanmark.errors import Message, Option
+from loanmark.errors import Option
 from loanmark.features.terms import NumberTerm, Term, Terms
 from loanmark.readers import cells
+from loanmark.readers.numbers import NumberReader, blank_spellings
 from loanmark.readers.table import Block
 from loanmark.schema.config import Config
 from loanmark.schema.inputs import Input, Inputs
@@ -32,7 +33,9 @@ class Selection:
     protected: list[str]
 
 
-def select(block: Block, training: Array, config: Config, diagnostics: Diagnostics) -> Selection:
+def select(
+    block: Block, training: Array, config: Config, reader: NumberReader, diagnostics: Diagnostics
+) -> Selection:
     """The names in `config` are in the table's own spelling."""
     frame, forced = block.frame, {*config.keep, *config.features}
     names = [name for name in frame.columns if name != config.target]
@@ -53,13 +56,17 @@ def select(block: Block, training: Array, config: Config, diagnostics: Diagnosti
 
     open_names = [name for name in names if not reasons.get(name)]
     amounts = column_types.read_numbers(
-        block, [name for name in open_names if name not in config.categorical], config, diagnostics
+        block,
+        [name for name in open_names if name not in config.categorical],
+        config,
+        reader,
+        diagnostics.notes,
     )
     for name in open_names:
         if name in amounts:
             reason = guards.by_numbers(name, amounts[name].values[training], block.lines[-1])
         else:
-            reason = guards.by_text(frame[name].filter(training))
+            reason = guards.by_text(name, block.column(name).filter(training))
         judge(name, reason)
     scored = {name: own.values[training] for name, own in amounts.items() if not reasons.get(name)}
     for name, original in guards.copies(scored).items():
@@ -71,15 +78,26 @@ def select(block: Block, training: Array, config: Config, diagnostics: Diagnosti
         if reasons.get(name):
             continue
         if name in amounts:
-            diagnostics.questions += map(Message, amounts[name].doubts)
-            columns.append(column_types.number_input(name, amounts[name], training))
-            terms.append(column_types.number_term(name, [name], amounts[name].values[training]))
+            columns.append(column_types.number_input(amounts[name], training))
+            terms.append(
+                column_types.number_term(
+                    name, [name], amounts[name].values[training], amounts[name].unit
+                )
+            )
         else:
-            column = column_types.category_input(frame[name].filter(training), config.missing)
+            column = column_types.category_input(
+                name, block.column(name).filter(training), config.missing
+            )
             columns.append(column)
             terms.append(column_types.category_term(column))
+            if name not in config.categorical and column_types.look_like_bands(column.categories):
+                diagnostics.note(
+                    f"{name} looks like ordered bands, but is read as unordered categories."
+                )
         if guards.by_name(name) == guards.PROTECTED:
             diagnostics.note(f"{name} names a protected trait, and is scored because it is named.")
+    used = [amounts[column.name] for column in columns if column.name in amounts]
+    column_types.check_numbers(used, reader, diagnostics)
     left_out = [
         LeftOut(name=name, role=reason.role, reason=reason.reason)
         for name in names
@@ -91,18 +109,27 @@ def select(block: Block, training: Array, config: Config, diagnostics: Diagnosti
         ignored=[config.target, *(column.name for column in left_out)],
         ids=[column.name for column in left_out if column.role is Role.ID],
     )
-    values = np.array([
-        amounts[name].values if name in amounts else cells.coded(frame[name], inputs.codes[name])
-        for name in inputs.names
-    ])  # fmt: skip
+    values = np.array(
+        [
+            amounts[name].values
+            if name in amounts
+            else cells.coded(block.column(name), inputs.codes[name])
+            for name in inputs.names
+        ]
+    )
     protected = [name for name in names if guards.by_name(name) == guards.PROTECTED]
     return Selection(inputs, Terms(terms, inputs), values, left_out, protected)
 
 
 def screen(
-    selection: Selection, block: Block, training: Array, classes: Array, labels: Labels,
-    config: Config, diagnostics: Diagnostics,
-) -> list[Strength]:  # fmt: skip
+    selection: Selection,
+    block: Block,
+    training: Array,
+    classes: Array,
+    labels: Labels,
+    config: Config,
+    diagnostics: Diagnostics,
+) -> list[Strength]:
     """The columns by their strength. Asks about any that gives the outcome away."""
     strengths, giveaways, classes = [], {}, classes[training]
     for feature, column in zip(selection.terms, selection.terms.evaluate(selection.input_values)):
@@ -117,8 +144,8 @@ def screen(
     # A column that is not scored is still a sign that the export was made after the outcome.
     for unscored in selection.left_out if labels.positive and not config.features else []:
         if unscored.name not in config.exclude:
-            texts = block.frame[unscored.name].filter(training).cast(pl.String).fill_null("")
-            blanks = list(cells.blank_spellings(config.missing))
+            texts = block.column(unscored.name).filter(training).cast(pl.String).fill_null("")
+            blanks = list(blank_spellings(config.missing))
             blank = texts.str.strip_chars().str.to_lowercase().is_in(blanks).to_numpy()
             giveaways[unscored.name] = leaks.giveaway(
                 leaks.blank_markers(blank), classes, labels.classes

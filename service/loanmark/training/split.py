@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array
-from loanmark.errors import Option, listed, quoted
+from loanmark.errors import Option, quoted
 from loanmark.readers import cells, dates
 from loanmark.readers.table import Block
 from loanmark.schema.config import Config
@@ -55,7 +55,7 @@ def latest(block: Block, name: str, config: Config, diagnostics: Diagnostics) ->
 
 def _times(block: Block, name: str, config: Config, diagnostics: Diagnostics) -> Array | None:
     """For each row, a number that rises with its date, or NaN if it has none."""
-    column = block.frame[name].cast(pl.String).fill_null("")
+    column = block.column(name).cast(pl.String).fill_null("")
     numbers = column.str.strip_chars().cast(pl.Float64, strict=False)
     texts = [text for text in column.unique().sort() if text.strip().casefold() not in BLANKS]
     if not config.date_format and dates.are_in_order(numbers.drop_nans().drop_nulls().to_numpy()):
@@ -68,9 +68,9 @@ def _times(block: Block, name: str, config: Config, diagnostics: Diagnostics) ->
         times = column.replace_strict(days, default=None, return_dtype=pl.Float64).to_numpy()
     unread = np.flatnonzero(np.isnan(times) & column.is_in(texts).to_numpy())
     if len(unread):
-        faults = cells.faults_at(block, name, unread[:3], "is not a date in a known form")
         diagnostics.ask(
-            f"{listed(faults)}. Correct it, or give the pattern, as in ",
+            f"In {name}, {cells.examples(block, name, unread)}, which is no date in a known form. "
+            "Correct it, or give the pattern, as in ",
             Option("date_format", "%Y-%m-%d"),
         )
         return None

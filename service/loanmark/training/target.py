@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
+from loanmark.arrays import Array
 from loanmark.errors import Message, Option, listed, quoted, suggestion
 from loanmark.readers.cells import value_counts
 from loanmark.schema.config import Config
 from loanmark.schema.labels import BLANK_LABELS, Labels
+from loanmark.schema.numerals import is_currency, parse
 from loanmark.schema.text import canonical
 from loanmark.training.diagnostics import Diagnostics
 
@@ -36,7 +39,7 @@ def find_labels(column: pl.Series, config: Config, diagnostics: Diagnostics) -> 
         for label, rows in value_counts(column).items()
         if canonical(label) not in blanks
     }
-    target = _Target(column.name, counts, diagnostics)
+    target = _Target(config.target, counts, diagnostics)
     if not 2 <= len(counts) <= MAX_CLASSES:
         diagnostics.ask(
             f"{target.description} Training needs from 2 to {MAX_CLASSES:,} classes, and a blank "
@@ -50,7 +53,19 @@ def find_labels(column: pl.Series, config: Config, diagnostics: Diagnostics) -> 
         return None
     used = {label for labels in members for label in labels}
     unused = [label for label in counts if label not in used]
-    return Labels(target=column.name, members=members, open=unused)
+    return Labels(target=config.target, members=members, open=unused)
+
+
+def amounts_among_labels(column: pl.Series) -> Array:
+    """The rows whose label is a stray amount of money, as where a row's cells have shifted."""
+    rare = column.cast(pl.String).value_counts().filter(pl.nth(1) < MIN_CLASS_ROWS).to_series()
+    if len(rare) > MAX_CLASSES:
+        return np.zeros(0, int)
+    numerals = {label: parse(label) for label in rare.drop_nulls()}
+    amounts = [
+        label for label, numeral in numerals.items() if numeral and is_currency(numeral.unit)
+    ]
+    return np.flatnonzero(column.cast(pl.String).is_in(amounts).fill_null(False))
 
 
 class _Target:

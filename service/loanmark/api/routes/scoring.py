@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from loanmark.api.openapi import describe_request
 from loanmark.api.replies import reply, to_json
 from loanmark.api.rows import Rows, open_rows
-from loanmark.api.schemas.queries import parse_score_query
+from loanmark.api.schemas.queries import ScoreQuery, parse_score_query
 from loanmark.api.schemas.responses import ComparisonReply, EvaluationReply, Prediction, Predictions
 from loanmark.api.service import ScoreOptions, Service, service_of
 from loanmark.api.version_cache import LoadedVersion
@@ -31,9 +31,10 @@ router = APIRouter(tags=["Scoring"])
 async def predict(request: Request) -> Response:
     """One applicant's prediction and reasons and, under a policy, the decision and the score."""
     service = service_of(request)
-    loaded, options = await _resolve_query(service, request)
+    query = parse_score_query(request.scope["query_string"])
+    loaded, options = await _resolve_query(service, query)
     body = await service.body_reader.read_applicant(request)
-    applicant = loaded.schemas.applicant.parse(body)
+    applicant = loaded.schemas.applicant.parse(body, query.decimal)
     answer = await service.applicant_batcher.submit(applicant, options)
     return reply({"model": options.model, "version": loaded.version.name, **answer})
 
@@ -68,9 +69,8 @@ async def compare(request: Request) -> Response:
     return await _run_on_rows(request, _compare_rows)
 
 
-async def _resolve_query(service: Service, request: Request) -> tuple[LoadedVersion, ScoreOptions]:
+async def _resolve_query(service: Service, query: ScoreQuery) -> tuple[LoadedVersion, ScoreOptions]:
     """Return the version that the query asks for, and the options to score with."""
-    query = parse_score_query(request.scope["query_string"])
     loaded = await service.versions.get(query.version)
     model = loaded.version.choose(query.model, query.threshold)
     return loaded, ScoreOptions(loaded.version, model, query.threshold, query.reasons)
@@ -79,9 +79,10 @@ async def _resolve_query(service: Service, request: Request) -> tuple[LoadedVers
 async def _run_on_rows(request: Request, job: Callable[[Rows, ScoreOptions], Any]) -> Response:
     """Read a body of many rows, and reply with what `job` makes of them in a thread."""
     service = service_of(request)
-    loaded, options = await _resolve_query(service, request)
+    query = parse_score_query(request.scope["query_string"])
+    loaded, options = await _resolve_query(service, query)
     async with service.body_reader.read_rows(request) as body:
-        rows = open_rows(request, body, loaded, service.settings.max_rows)
+        rows = open_rows(request, body, loaded, service.settings.max_rows, query.decimal)
         response = await service.executor_for(body).run(lambda: reply(job(rows, options)))
     return service.memory_budget.meter(response)
 
@@ -91,15 +92,19 @@ def _predict_rows(service: Service, rows: Rows, options: ScoreOptions) -> bytes:
     batches = rows.applicants()
     class_count = len(options.version.manifest.labels.classes)
     max_rows = MAX_PROBABILITIES // class_count
-    if sum(values.shape[1] for values in batches) > max_rows:
+    if sum(values.shape[1] for values, _ in batches) > max_rows:
         raise TooLargeError(f"With this many classes a batch may hold {max_rows:,} rows.")
 
     # A few rows at a time become JSON, so that their objects never pile up.
     fragments = []
-    for values in batches:
+    for values, lines in batches:
         column_count, row_count = values.shape
         for block in blocks(row_count, column_count + class_count):
-            json_array = to_json(service.score(options, values[:, block]))
+            answers: list[Any] = service.score(options, values[:, block])
+            if lines is not None:
+                for answer, line in zip(answers, lines[block].tolist()):
+                    answer["line"] = line
+            json_array = to_json(answers)
             fragments.append(json_array[1:-1])  # without its brackets
 
     envelope = to_json({"model": options.model, "version": options.version.name, **rows.notes()})

@@ -7,9 +7,11 @@ from typing import Annotated, Any, NotRequired
 from pydantic import Field, GetPydanticSchema, WithJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
+from loanmark.api.schemas.validation import TextContext
+from loanmark.readers.numbers import Cell
 from loanmark.schema.inputs import NumberInput
 from loanmark.schema.labels import Labels
-from loanmark.schema.text import canonical, tidy
+from loanmark.schema.text import tidy
 
 # 1 to 200 characters, with no control character, and no space at either end.
 ID_PATTERN = r"^[^\s\x00-\x1f\x7f]([^\x00-\x1f\x7f]{0,198}[^\s\x00-\x1f\x7f])?$"
@@ -21,24 +23,23 @@ _INTEGER = core_schema.int_schema(strict=True, gt=-(10**40), lt=10**40)
 _FINITE_NUMBER = core_schema.float_schema(strict=True, allow_inf_nan=False)
 
 
-def number_field(column: NumberInput, blank_texts: set[str]) -> Any:
-    """Make the type of a number column. Text passes if it is a numeral, or one of the blanks."""
+def number_field(column: NumberInput, blanks: frozenset[str]) -> Any:
+    """Make the type of a number column. Text is read as it would be from a file."""
 
-    def parse_text(text: str) -> float | None:
-        value = column.read(text)
-        if value is not None and math.isfinite(value):
-            return value
-        if canonical(text) in blank_texts:
-            return None
-        raise ValueError
+    def read_text(text: str, info: core_schema.ValidationInfo) -> float | None:
+        context: TextContext | None = info.context
+        if context is None:
+            raise ValueError
+        value = context.numbers.read(Cell(text, column, context.row), blanks)
+        return None if math.isnan(value) else value
 
     return _union(
-        [_FINITE_NUMBER, _NULL, _converted(_TEXT, parse_text)],
+        [_FINITE_NUMBER, _NULL, core_schema.with_info_after_validator_function(read_text, _TEXT)],
         error_message="must be a finite number",
         json_schemas=[
             {"type": "number"},
             {"type": "null"},
-            {"type": "string", "pattern": "^\\s*$|[0-9]"},
+            {"type": "string"},
         ],
     )
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from loanmark.api.schemas.validation import MAX_NAME_LENGTH
 from loanmark.errors import Fault, InputError
+from loanmark.schema.numerals import Mark
 from loanmark.scoring.reasons import DEFAULT_REASONS
 
 
@@ -20,6 +21,9 @@ class ScoreQuery(BaseModel, frozen=True):
     version: str | None = Field(None, description="By default, the live version.")
     threshold: float | None = Field(
         None, ge=0, le=1, description="Predict the positive class above this probability."
+    )
+    decimal: Mark | None = Field(
+        None, description="The decimal mark of numbers sent as text, where it is in doubt."
     )
     reasons: int = Field(DEFAULT_REASONS, ge=0, le=2000, description="The most reasons to give.")
 

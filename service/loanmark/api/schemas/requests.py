@@ -10,8 +10,8 @@ from loanmark.api.schemas.fields import (
     number_field,
 )
 from loanmark.api.schemas.validation import ObjectSchema, RowsSchema, object_type
+from loanmark.readers.numbers import blank_spellings
 from loanmark.schema.inputs import CategoryInput, Inputs
-from loanmark.schema.text import canonical
 from loanmark.scoring.manifest import Manifest
 
 EXAMPLE_ID = "loan-1"
@@ -68,13 +68,13 @@ class RequestSchemas:
 
 def _applicant_fields(inputs: Inputs) -> dict[str, Any]:
     """Return the type of each field that an applicant must or may have."""
-    blank_texts = {""} | {canonical(code) for code in inputs.missing_codes}
+    blanks = blank_spellings(inputs.missing_codes)
     fields = {}
     for column in inputs.columns:
         if isinstance(column, CategoryInput):
             fields[column.name] = category_field(column.categories)
         else:
-            fields[column.name] = number_field(column, blank_texts)
+            fields[column.name] = number_field(column, blanks)
     for name in inputs.ignored:
         fields[name] = ignored_field()
     return fields

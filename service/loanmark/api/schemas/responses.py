@@ -21,13 +21,19 @@ class Prediction(Answer):
     version: str
 
 
+class RowAnswer(Answer):
+    """An answer among many. For a CSV body, `line` is the line that it is for."""
+
+    line: NotRequired[int]
+
+
 class Predictions(TypedDict):
     """The answers for many applicants, in order. `notes` says what was passed over in a CSV."""
 
     model: str
     version: str
     notes: NotRequired[list[str]]
-    predictions: list[Answer]
+    predictions: list[RowAnswer]
 
 
 class EvaluationReply(Evaluation):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from types import GenericAlias
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import orjson
 from pydantic import FailFast, Field, TypeAdapter, ValidationError, with_config
@@ -13,7 +13,9 @@ from pydantic_core import ErrorDetails, from_json
 from typing_extensions import TypedDict
 
 from loanmark.errors import MAX_SHOWN, Fault, InputError, TooLargeError, suggestion
+from loanmark.readers.numbers import NumberReader
 from loanmark.schema.inputs import by_column
+from loanmark.schema.numerals import Mark
 
 MAX_FIELDS = 10_000
 # A client's own name for a field is cut to this length in an error.
@@ -53,6 +55,13 @@ def _parse_json(body: bytes) -> Any:
         raise InputError(Fault(f"The body is not JSON: {error}.")) from None
 
 
+class TextContext(NamedTuple):
+    """What a number that is sent as text is read with: its request's reader, and its row."""
+
+    numbers: NumberReader
+    row: int | None = None
+
+
 class ObjectSchema:
     """The validator of one JSON object.
 
@@ -68,16 +77,24 @@ class ObjectSchema:
     def _adapter(self) -> TypeAdapter[Any]:
         return TypeAdapter(self.type)
 
-    def parse(self, body: bytes) -> Any:
+    def parse(self, body: bytes, decimal: Mark | None = None) -> Any:
         """Parse and validate a request's body."""
-        return self.validate(_parse_json(body))
+        value = _parse_json(body)
+        try:
+            return self.validate(value)  # most bodies send no number as text, and need no reader
+        except InputError:
+            numbers = NumberReader(decimal)
+        valid = self.validate(value, TextContext(numbers))
+        numbers.finish()
+        return valid
 
-    def validate(self, value: Any, row: int | None = None) -> Any:
-        """Return the validated value, or raise an `InputError` whose faults name `row`."""
+    def validate(self, value: Any, context: TextContext | None = None) -> Any:
+        """Return the validated value. Without a `context`, a number sent as text is a fault."""
+        row = context.row if context else None
         if isinstance(value, dict) and len(value) > MAX_FIELDS:
             raise InputError(Fault(f"It has over {MAX_FIELDS:,} fields.", row=row))
         try:
-            return self._adapter.validator.validate_python(value)
+            return self._adapter.validator.validate_python(value, context=context)
         except ValidationError as error:
             details = error.errors(include_url=False, include_input=False, include_context=False)
         # A misspelling explains the field that is then missing, so it comes first.
@@ -120,7 +137,7 @@ class RowsSchema:
         self._required_fields = list(column_types)
         self._max_rows = max_rows
 
-    def parse_columns(self, body: bytes) -> dict[str, list[Any]]:
+    def parse_columns(self, body: bytes, numbers: NumberReader) -> dict[str, list[Any]]:
         """Parse and validate a request's body, and return its required fields as columns."""
         if self._has_too_many_values(body):
             raise self._too_many_rows()
@@ -131,8 +148,9 @@ class RowsSchema:
         columns: dict[str, list[Any]] = {field: [] for field in self._required_fields}
         for start in range(0, len(rows), CHUNK_ROWS):
             chunk = rows[start : start + CHUNK_ROWS]
-            # Whole columns validate twice as fast. Going by row is for naming a fault.
-            chunk_columns = self._validate_by_column(chunk) or self._validate_by_row(chunk, start)
+            # Whole columns validate twice as fast. Going by row is for text, and to name a fault.
+            by_whole_columns = self._validate_by_column(chunk)
+            chunk_columns = by_whole_columns or self._validate_by_row(chunk, start, numbers)
             for field, cells in chunk_columns.items():
                 columns[field] += cells
         return columns
@@ -161,9 +179,13 @@ class RowsSchema:
             return columns
         return None
 
-    def _validate_by_row(self, rows: list[Any], start: int) -> Mapping[str, Sequence[Any]]:
+    def _validate_by_row(
+        self, rows: list[Any], start: int, numbers: NumberReader
+    ) -> Mapping[str, Sequence[Any]]:
         """Return the rows as validated columns, or raise the faults of the first bad row."""
         valid_rows = [
-            self._row_schema.validate(row, index) for index, row in enumerate(rows, start)
+            self._row_schema.validate(row, TextContext(numbers, index))
+            for index, row in enumerate(rows, start)
         ]
+        numbers.check()
         return by_column(valid_rows, self._required_fields)

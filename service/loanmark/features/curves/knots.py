@@ -18,6 +18,8 @@ PILE_SHARE = 0.03
 PILE_RATIO = 3
 # A value that this many rows share is no one borrower's figure.
 SHARED_ROWS = 10
+# A curve's slope between knots any closer than this could overflow.
+MIN_GAP = 1e-250
 
 
 class Knots(NamedTuple):
@@ -56,6 +58,7 @@ def place_knots(values: Array, intervals: int) -> Knots:
     # Knots are published, so one that could be a borrower's own figure is rounded.
     is_shared = counts[distinct.searchsorted(positions)] >= SHARED_ROWS
     positions = np.unique(np.where(is_shared, positions, _rounded(positions)))
+    positions = positions[np.diff(positions, prepend=-np.inf) > MIN_GAP]
     return Knots(positions, is_pile=np.isin(positions, distinct[piles]))
 
 
