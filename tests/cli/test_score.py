@@ -3,7 +3,7 @@ import subprocess
 import polars as pl
 import pytest
 
-from loanmark.readers import delimited, source
+from loanmark.readers import columns, delimited
 from tests.support import LOANMARK, ON_STATUS, SAMPLE, loans, sample, until
 
 
@@ -37,7 +37,7 @@ def test_a_file_gets_the_answers_of_predict_in_order_behind_its_ids(
 
 
 def test_parquet_in_and_out_gives_what_csv_does(lender_copy, tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "PARQUET_CELLS", 1)
+    monkeypatch.setattr(columns, "BLOCK_CELLS", 1)
     sample().write_parquet(tmp_path / "in.parquet")
     lender_copy.ok("score", tmp_path / "in.parquet", "--output", tmp_path / "out.parquet")
     assert (

@@ -8,7 +8,7 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from loanmark.store import Store
 
-File = Annotated[Path, Argument(metavar="FILE", help="A CSV, Parquet or xlsx table.")]
+File = Annotated[Path, Argument(metavar="FILE", help="CSV, xlsx, Parquet, or a folder of Parquet.")]
 ModelsDir = Annotated[
     Path, Option(envvar="LOANMARK_MODELS_DIR", metavar="DIR", help="Where versions are kept.")
 ]

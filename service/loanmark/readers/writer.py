@@ -11,14 +11,24 @@ from typing import IO
 import polars as pl
 
 from loanmark.errors import LoanmarkError
+from loanmark.readers import parquet
 from loanmark.schema.text import FORMULA
+
+_RUNS_AS_FORMULA = f"^({FORMULA})"
+_SIGNED_NUMBER = r"^\s*[-+][0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?%?\s*$"
 
 
 def check_target(path: Path, source: Path | None = None) -> None:
+    """Refuses a `path` that cannot be written, or whose writing would change the `source`."""
     if not path.resolve().parent.is_dir() or (path.exists() and not path.is_file()):
         raise LoanmarkError(f"{path} cannot be written. Name a file in a folder that exists.")
-    if source and path.exists() and path.samefile(source):
+    if source is None or not source.exists():
+        return
+    inputs = parquet.parts(source)
+    if path.exists() and any(path.samefile(file) for file in inputs):
         raise LoanmarkError(f"{path} is the input, and would be lost. Name another file.")
+    if path.suffix.lower() in parquet.SUFFIXES and source.resolve() in path.resolve().parents:
+        raise LoanmarkError(f"{path} would become a part of the input. Name a file outside it.")
 
 
 @contextmanager
@@ -26,48 +36,57 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that only its owner can read. It takes the name `path` once it is complete."""
     check_target(path)
     path = path.resolve()
-    handle, aside = tempfile.mkstemp(dir=path.parent, prefix=".loanmark-", suffix=".partial")
+    handle, partial = tempfile.mkstemp(dir=path.parent, prefix=".loanmark-", suffix=".partial")
     try:
         with os.fdopen(handle, "wb") as file:
             yield file
-        Path(aside).replace(path)
+        Path(partial).replace(path)
     finally:
-        Path(aside).unlink(missing_ok=True)
+        Path(partial).unlink(missing_ok=True)
 
 
 def write(path: Path, frames: Iterable[pl.DataFrame]) -> None:
-    """Parquet or CSV, by the name's ending. There must be at least one frame."""
-    if path.suffix.lower() in (".xlsx", ".xls"):
+    """Writes one frame or more as a Parquet or a CSV file, by the ending of its name."""
+    suffix = path.suffix.lower()
+    if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
         raise LoanmarkError(f"{path}: name a .csv or .parquet file. A spreadsheet opens the first.")
     with replacing(path) as file:
-        if path.suffix.lower() in (".parquet", ".pq"):
+        if suffix in parquet.SUFFIXES:
             _write_parquet(file, iter(frames))
-            return
-        for at, frame in enumerate(frames):
-            if at == 0:
-                header = pl.DataFrame([frame.columns], orient="row", schema=frame.columns)
-                _inert(header).write_csv(file, include_header=False)
-            _inert(frame).write_csv(file, include_header=False)
+        else:
+            _write_csv(file, frames)
 
 
-def _inert(frame: pl.DataFrame) -> pl.DataFrame:
-    """The frame with its text kept from running. Its columns lose their names."""
-    return pl.DataFrame([_inert_column(column.alias(str(i))) for i, column in enumerate(frame)])
+def _write_csv(file: IO[bytes], frames: Iterable[pl.DataFrame]) -> None:
+    for position, frame in enumerate(frames):
+        if position == 0:
+            _write_csv_rows(file, pl.DataFrame([frame.columns], orient="row"))
+        _write_csv_rows(file, frame)
 
 
-def _inert_column(column: pl.Series) -> pl.Series:
-    if isinstance(column.dtype, pl.Enum):
-        if not column.dtype.categories.str.contains(f"^({FORMULA})").any():
-            return column
+def _write_csv_rows(file: IO[bytes], frame: pl.DataFrame) -> None:
+    # The columns are numbered, since polars could take a name such as `^a.*$` for a pattern.
+    columns = [column.alias(str(position)) for position, column in enumerate(frame)]
+    escaped = pl.DataFrame([_escape_formulas(column) for column in columns])
+    escaped.write_csv(file, include_header=False)
+
+
+def _escape_formulas(column: pl.Series) -> pl.Series:
+    """The column with an apostrophe before each text that a spreadsheet would run."""
+    dtype = column.dtype
+    if isinstance(dtype, pl.Enum) and dtype.categories.str.contains(_RUNS_AS_FORMULA).any():
         column = column.cast(pl.String)
-    if column.dtype != pl.String or not (runs := column.str.contains(f"^({FORMULA})")).any():
+    if column.dtype != pl.String:
         return column
-    runs &= ~column.str.contains(r"^\s*[-+][0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?%?\s*$")
-    return ("'" + column).zip_with(runs.fill_null(False), column).alias(column.name)
+    is_formula = column.str.contains(_RUNS_AS_FORMULA)
+    if not is_formula.any():
+        return column
+    is_formula &= ~column.str.contains(_SIGNED_NUMBER)
+    return ("'" + column).zip_with(is_formula.fill_null(False), column).alias(column.name)
 
 
 def _write_parquet(file: IO[bytes], frames: Iterator[pl.DataFrame]) -> None:
-    """polars pulls the frames on its own thread, and would wrap an error that they raise."""
+    """Streams the frames to a file. polars would wrap an error of theirs, so it is kept aside."""
     first = next(frames)
     failures: list[Exception] = []
 
