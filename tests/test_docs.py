@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+import loanmark
 from loanmark.classifiers import CLASSIFIERS
 from loanmark.settings import Settings
 from tests.support import (
@@ -63,12 +64,22 @@ def test_the_requests_work_against_the_demo(demo, page):
             )
 
 
-def test_the_walk_through_prints_what_it_shows(tmp_path):
-    shutil.copy(ROOT / "docs/export.csv", tmp_path)
-    for script, _, shown in EXAMPLE.findall((ROOT / "docs/training.md").read_text()):
-        done = shell(script, tmp_path)
+def run_examples(page, folder):
+    for script, _, shown in EXAMPLE.findall((ROOT / page).read_text()):
+        done = shell(script, folder)
         assert done.returncode == shown.startswith("Error"), done
         assert " ".join(shown.split()) in " ".join((done.stdout + done.stderr).split())
+
+
+def test_the_config_loop_runs(tmp_path):
+    shutil.copy(SAMPLE, tmp_path / "loans.csv")
+    run_examples("docs/config.md", tmp_path)
+    assert "LoanToPrice" in loanmark.load(tmp_path / "models").terms.names
+
+
+def test_the_walk_through_prints_what_it_shows(tmp_path):
+    shutil.copy(ROOT / "docs/export.csv", tmp_path)
+    run_examples("docs/training.md", tmp_path)
     assert (tmp_path / "scored.csv").read_text().startswith("Loan No,prediction,")
 
 

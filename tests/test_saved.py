@@ -38,4 +38,5 @@ def test_a_saved_version_and_its_records_give_the_answers_that_they_gave(folder,
         assert added.status_code == 201
         assert api.get("/monitor").json()["outcomes"]["known"] == 2
         assert api.get("/report").is_success
+    assert "[columns.Income]" in models.ok("config")
     assert "Outcomes by group" in models.ok("policy", "--loss", 5, "--margin", 1)

@@ -45,7 +45,7 @@ def read_dataset(path: Path, target: str, positive: str, exclude: Sequence[str] 
     config = Config.from_options(
         target=target, positive=positive, features=features, test_size=0, classifiers=CLASSIFIERS
     )
-    rows = prepare(path, config).training_rows()
+    rows = prepare(path, config).rows
     return Dataset(rows, config, _as_frame(rows), rows.y == POSITIVE_CLASS)
 
 
@@ -68,7 +68,7 @@ def fit_and_predict(
 def prepare_curves_fit(dataset: Dataset, train_rows: np.ndarray) -> Callable[[], object]:
     """Return a function that fits the curves once and does nothing else, for timing."""
     rows = dataset.rows.take(np.flatnonzero(train_rows))
-    fit = partial(fit_curves, rows.terms, rows.values, rows.y == POSITIVE_CLASS, None)
+    fit = partial(fit_curves, rows.terms, rows.values, rows.y == POSITIVE_CLASS)
     return single_threaded_blas()(fit)
 
 

@@ -14,9 +14,19 @@ from loanmark.errors import LoanmarkError
 
 if TYPE_CHECKING:
     from loanmark.scoring.version import Version
-    from loanmark.workflow import compare, load, promote, save, set_policy, train
+    from loanmark.workflow import compare, config_of, load, promote, save, set_policy, train
 
-__all__ = ["LoanmarkError", "Version", "compare", "load", "promote", "save", "set_policy", "train"]
+__all__ = [
+    "LoanmarkError",
+    "Version",
+    "compare",
+    "config_of",
+    "load",
+    "promote",
+    "save",
+    "set_policy",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -13,11 +13,10 @@ from loanmark.errors import (
     ConflictError,
     LoanmarkError,
     Message,
-    Option,
     os_errors_explained,
 )
-from loanmark.schema.config import Config
-from loanmark.scoring.policy import from_costs, from_cutoffs
+from loanmark.schema.config import Config, PolicyConfig, read_policy
+from loanmark.scoring.policy import from_config
 from loanmark.scoring.version import Version
 from loanmark.store import Store
 from loanmark.threads import single_threaded_blas
@@ -26,48 +25,52 @@ if TYPE_CHECKING:
     from loanmark.readers.source import Source
     from loanmark.training.cross_validation import OnProgress
 
-Folder = str | os.PathLike[str]
+FilePath = str | os.PathLike[str]
 
 
-def train(loans: "Source", *, on_progress: "OnProgress | None" = None, **options: Any) -> Version:
+def train(
+    loans: "Source",
+    *,
+    config: FilePath | None = None,
+    on_progress: "OnProgress | None" = None,
+    **options: Any,
+) -> Version:
     """A new version, fitted to a path or to a pandas or polars frame. Nothing is saved yet.
 
-    The `options` are those of `loanmark train`, as in `target="Status", positive="bad"`.
-    `on_progress` is told the share of the work that is done.
+    The `options` are those of `loanmark train`, as in `target="Status", positive="bad"`. They
+    override the `config` file. `on_progress` is told the share of the work that is done.
     """
     from loanmark.training import pipeline, prepare
 
-    config = Config.from_options(**options)
     with os_errors_explained(), single_threaded_blas():
-        data = prepare.prepare(loans, config)
-        return pipeline.train(data, config, on_progress or (lambda share: None))
+        settings = Config.from_options(config, **options)
+        version = pipeline.train(prepare.prepare(loans, settings), on_progress or (lambda _: None))
+    return _with_stated_policy(version, settings.policy) if settings.policy else version
 
 
-def set_policy(
-    version: Version,
-    *,
-    loss: float | None = None,
-    margin: float | None = None,
-    refer_share: float | None = None,
-    approve_below: float | None = None,
-    decline_from: float | None = None,
-) -> Version:
-    """A new, unsaved version with the same models, and a policy from costs or from cut-offs."""
-    risk = version.require_backtest().risk
-    has_costs = (loss, margin, refer_share) != (None, None, None)
-    has_cutoffs = (approve_below, decline_from) != (None, None)
-    if loss is not None and margin is not None and not has_cutoffs:
-        return version.with_policy(from_costs(loss, margin, refer_share or 0, risk))
-    if approve_below is not None and decline_from is not None and not has_costs:
-        return version.with_policy(from_cutoffs(approve_below, decline_from))
-    raise LoanmarkError(
-        Message("A policy needs either ", Option("loss"), " and ", Option("margin")),
-        Message(", with ", Option("refer_share"), " if you like, or "),
-        Message(Option("approve_below"), " and ", Option("decline_from"), "."),
-    )
+def set_policy(version: Version, *, config: FilePath | None = None, **options: Any) -> Version:
+    """A new, unsaved version with the same models and another policy.
+
+    The `options` are `loss`, `margin` and `refer_share`, or `approve_below` and `decline_from`.
+    They override the `[policy]` table of the `config` file.
+    """
+    with os_errors_explained():
+        return _with_stated_policy(version, read_policy(config, **options))
 
 
-def save(version: Version, models_dir: Folder = "models", *, promote: bool = False) -> Version:
+def _with_stated_policy(version: Version, stated: PolicyConfig) -> Version:
+    backtest = version.require_backtest()
+    return version.with_policy(from_config(stated, backtest.risk, backtest.weights))
+
+
+def config_of(version: Version) -> str:
+    """The version's config as TOML, with what training found about each column as comments."""
+    from loanmark.report.config_text import config_text
+
+    return config_text(version)
+
+
+def save(version: Version, models_dir: FilePath = "models", *, promote: bool = False) -> Version:
     """Saves the version under the next free name, and returns it with that name.
 
     It becomes live with `promote`, or if it is the folder's first. A newly trained version without
@@ -79,13 +82,13 @@ def save(version: Version, models_dir: Folder = "models", *, promote: bool = Fal
     return add_version(succession.version, models_dir, promote=promote)
 
 
-def load(models_dir: Folder = "models", version: str | None = None) -> Version:
+def load(models_dir: FilePath = "models", version: str | None = None) -> Version:
     """The version of that name, or the live one."""
     with os_errors_explained():
         return Store(Path(models_dir)).load(version)
 
 
-def promote(models_dir: Folder, version: str) -> None:
+def promote(models_dir: FilePath, version: str) -> None:
     """Makes the version of that name live. Rolling back is the same step."""
     with os_errors_explained():
         Store(Path(models_dir)).promote(version)
@@ -110,8 +113,11 @@ class Succession(NamedTuple):
     policy_problem: Message | None = None
 
 
-def succeed_live(version: Version, models_dir: Folder) -> Succession:
-    """Carries the live policy forward to a newly trained version that has none of its own."""
+def succeed_live(version: Version, models_dir: FilePath) -> Succession:
+    """Carries the live policy forward to a newly trained version that has none of its own.
+
+    One that states the same policy as the live one keeps the live cut-offs.
+    """
     if version.held_out is None:
         return Succession(version)
     from loanmark.training.comparison import predict_the_same
@@ -123,21 +129,24 @@ def succeed_live(version: Version, models_dir: Folder) -> Succession:
     except LoanmarkError as error:
         opening = "No comparison with the live version, and no policy from it: "
         return Succession(version, policy_problem=Message(opening, error.message))
-    if live is None or live.manifest.policy is None or version.manifest.policy:
+    if live is None or live.manifest.policy is None:
         return Succession(version, live)
+    live_policy, stated = live.manifest.policy, version.manifest.policy
+    if stated:
+        is_same = stated.as_config() == live_policy.as_config() and predict_the_same(version, live)
+        return Succession(version.with_policy(live_policy) if is_same else version, live, is_same)
 
     not_carried = f"The policy of {live.name} is not carried forward"
     if not predict_the_same(version, live):
         problem = Message(f"{not_carried}: the target or its labels differ.")
         return Succession(version, live, policy_problem=problem)
     try:
-        policy = live.manifest.policy.renewed(version.require_backtest().risk)
-        return Succession(version.with_policy(policy), live, took_policy=True)
+        return Succession(_with_stated_policy(version, live_policy.as_config()), live, True)
     except ConflictError as error:
         return Succession(version, live, policy_problem=Message(f"{not_carried}. ", error.message))
 
 
-def add_version(version: Version, models_dir: Folder, *, promote: bool) -> Version:
+def add_version(version: Version, models_dir: FilePath, *, promote: bool) -> Version:
     """Saves the version as it is, and makes it live if asked or if none is."""
     store = Store(Path(models_dir))
     with os_errors_explained():

@@ -114,7 +114,7 @@ def test_a_500_has_cors_headers_and_its_log_line_no_values(lender, applicant, mo
 
     app = create_app(Settings(models_dir=lender.folder, cors_origins=ORIGIN, no_auth=True))
     with TestClient(app, headers={"Origin": ORIGIN}) as client:
-        monkeypatch.setattr(Version, "score", fail)
+        monkeypatch.setattr(Version, "score_terms", fail)
         for reply in (client.post("/predict", json=applicant), client.get("/models/lda")):
             assert reply.json()["status"] == 500
             assert reply.headers[ALLOW_ORIGIN] == ORIGIN

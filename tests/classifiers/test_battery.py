@@ -9,8 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from loanmark.classifiers import CLASSIFIERS
 from loanmark.classifiers.base import TrainingSet
-from loanmark.store.stored_names import to_stored
-from tests.classifiers.training_sets import identity_coding, random_training_set
+from loanmark.store.stored_names import from_stored, to_stored
+from tests.classifiers.training_sets import (
+    identity_coding,
+    random_training_set,
+    with_random_weights,
+    with_weights,
+)
 from tests.support import ON_STATUS, loans
 
 pytestmark = pytest.mark.parametrize("name", CLASSIFIERS)
@@ -95,3 +100,41 @@ def test_separate_classes_with_one_huge_value_can_be_fitted(name):
         X[0, 3] = 1e12
         predicted = fit_and_predict(name, replace(training, X=X)).argmax(axis=1)
         assert (predicted == training.y).mean() > 0.6
+
+
+def test_weights_undo_the_oversampling_of_a_class(name):
+    random = np.random.default_rng(0)
+    y = (random.uniform(size=12_000) > 0.1).astype(int)
+    X = random.normal(size=(12_000, 3)) + 0.6 * (y == 0)[:, None]
+    is_sampled = (y == 0) | (np.arange(12_000) % 5 == 0)
+    sample = TrainingSet(X[is_sampled], y[is_sampled], class_count=2)
+    weights = np.where(sample.y == 0, 1, 5)
+    new_rows = random.normal(size=(3000, 3)) + 0.6 * (np.arange(3000) < 300)[:, None]
+
+    model = CLASSIFIERS[name].fit(with_weights(sample, weights))
+    mean_risk = np.average(model.probabilities(sample.X)[:, 0], weights=weights)
+    assert mean_risk == pytest.approx(0.1, abs=0.015)
+    # Weights cannot correct a leaf that holds only one class, so a forest stays a little high.
+    tolerance = 0.03 if name == "forest" else 0.015
+    assert model.probabilities(new_rows)[:, 0].mean() == pytest.approx(0.1, abs=tolerance)
+    assert CLASSIFIERS[name].fit(sample).probabilities(new_rows)[:, 0].mean() > 0.25
+
+
+@pytest.mark.parametrize("settings", [{}, {"classes": 3}, {"curves_intercept": 0.0}])
+def test_equal_weights_give_the_unweighted_result(name, settings):
+    training = random_training_set(6, **settings)
+    weighted = with_weights(training, np.full(300, 4.0))
+    model, weighted_model = CLASSIFIERS[name].fit(training), CLASSIFIERS[name].fit(weighted)
+    assert_allclose(weighted_model.probabilities(training.X), model.probabilities(training.X))
+    coding = identity_coding(training)
+    assert weighted_model.describe(weighted, coding) == model.describe(training, coding)
+
+
+def test_a_weighted_model_answers_alike_when_reloaded_and_in_any_batch(name):
+    training = with_random_weights(random_training_set(7, classes=3))
+    training = replace(training, X=training.X.round())  # so that neighbours tie
+    model = CLASSIFIERS[name].fit(training)
+    json.dumps(model.describe(training, identity_coding(training)), allow_nan=False)
+    reloaded = from_stored(CLASSIFIERS[name], to_stored(model))
+    one_by_one = [reloaded.probabilities(row[None])[0] for row in training.X[:60]]
+    assert_array_equal(one_by_one, model.probabilities(training.X)[:60])

@@ -10,14 +10,14 @@ from loanmark.classifiers.base import TrainingSet
 from loanmark.scoring.model import predict, tie_order
 
 
-def by_definition(X, y, query, k):
+def by_definition(X, y, query, k, weights=1):
     """The vote shares of three classes, from the distance to every row."""
     squared_distances = ((X - query) ** 2).sum(axis=1)
     kth_distance = np.sort(squared_distances)[k - 1]
     is_tied = np.isclose(squared_distances, kth_distance, rtol=1e-10, atol=0)
     is_closer = (squared_distances < kth_distance) & ~is_tied
     votes = is_closer + is_tied * (k - is_closer.sum()) / is_tied.sum()
-    return np.bincount(y, votes, minlength=3) / k
+    return np.bincount(y, votes * weights, minlength=3) / (votes * weights).sum()
 
 
 @given(
@@ -41,6 +41,17 @@ def test_both_searches_are_exact_among_ties_and_where_float32_fails(seed, column
     vars(model)["_index"] = index(model.points)
     expected = [by_definition(X[:680], y[:680], query, k) for query in queries]
     assert_allclose(model.probabilities(queries), expected, atol=1e-12)
+
+
+def test_the_k_nearest_rows_vote_by_weight_even_among_ties_and_copies():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(500, 3)).round(), random.integers(3, size=500)
+    weights = random.uniform(0.2, 2, 500)
+    queries = random.normal(size=(40, 3)).round(1)
+    for k in (1, 9, 51):
+        model = KNN.fit(TrainingSet(X, y, class_count=3, k=k, weights=weights))
+        expected = [by_definition(X, y, query, k, weights) for query in queries]
+        assert_allclose(model.probabilities(queries), expected, atol=1e-12)
 
 
 def test_identical_rows_share_the_last_places_in_any_order():

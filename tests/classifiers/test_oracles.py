@@ -12,8 +12,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from loanmark.classifiers import KNN, LDA, Forest, Logistic, Rule, forest
+from loanmark.classifiers.base import TrainingSet
 from loanmark.classifiers.logistic import likelihood
-from tests.classifiers.training_sets import identity_coding, random_training_set
+from tests.classifiers.training_sets import (
+    identity_coding,
+    random_training_set,
+    with_random_weights,
+)
 
 pytestmark = pytest.mark.parametrize(("seed", "classes"), [(0, 2), (1, 2), (2, 3), (3, 7)])
 
@@ -79,3 +84,44 @@ def test_one_extreme_value_on_the_expected_side_changes_no_textbook_fit(seed, cl
     X, y = np.vstack([training.X, [99999999]]), np.append(training.y, expected_class)
     with_extreme = Logistic.fit(replace(training, X=X, y=y))
     assert_allclose(with_extreme.weights, plain.weights, atol=1e-4)
+
+
+def test_weighted_logistic_matches_scikit_learn(seed, classes):
+    training = with_random_weights(random_training_set(seed, classes, penalty=2.5))
+    oracle = LogisticRegression(C=0.4, solver="newton-cg", tol=1e-12)
+    oracle.fit(training.X, training.y, sample_weight=training.weights)
+    probabilities = Logistic.fit(training).probabilities(training.X)
+    assert_allclose(probabilities, oracle.predict_proba(training.X), atol=1e-5)
+
+
+def test_weighted_errors_are_the_sandwich_of_statsmodels(seed, classes):
+    training = random_training_set(seed, classes, penalty=0)
+    copies = np.random.default_rng(seed).integers(1, 5, 300)
+    weighted = replace(training, weights=copies / 3)
+    # A row of weight n is a cluster of n copies.
+    rows = np.repeat(np.arange(300), copies)
+    y = 1 - training.y if classes == 2 else training.y
+    oracle = sm.MNLogit(y[rows], sm.add_constant(training.X[rows])).fit(
+        disp=False, cov_type="cluster", cov_kwds={"groups": rows, "use_correction": False}
+    )
+    table = Logistic.fit(weighted).describe(weighted, identity_coding(weighted))
+    for key, values in {"estimate": oracle.params, "standard_error": oracle.bse}.items():
+        assert_allclose([row[key] for row in table["coefficients"]], values.T.ravel(), atol=1e-5)
+    assert table["deviance"] == pytest.approx(-2 * oracle.llf / 3)
+    assert table["null_deviance"] == pytest.approx(-2 * oracle.llnull / 3)
+
+
+def test_lda_counts_a_weight_as_so_many_copies(seed, classes):
+    training = random_training_set(seed, classes)
+    copies = np.random.default_rng(seed).integers(1, 5, 300) + 3 * (training.y == 0)
+    rows = np.repeat(np.arange(300), copies)
+    oracle = LDA.fit(TrainingSet(training.X[rows], training.y[rows], classes))
+    model = LDA.fit(replace(training, weights=copies.astype(float)))
+    assert_allclose(model.probabilities(training.X), oracle.probabilities(training.X))
+    assert_allclose(model.axes, oracle.axes)
+
+
+def test_the_weighted_rule_is_a_weighted_tree_of_one_split(seed, classes):
+    training = with_random_weights(random_training_set(seed, classes))
+    oracle = DecisionTreeClassifier(max_depth=1).fit(training.X, training.y, training.weights)
+    assert_allclose(Rule.fit(training).probabilities(training.X), oracle.predict_proba(training.X))

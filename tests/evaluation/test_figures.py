@@ -20,11 +20,13 @@ def random_rows(seed, classes=2, rows=300):
     return actual, votes / votes.sum(axis=1, keepdims=True)
 
 
-def tallied(actual, probabilities):
+def tallied(actual, probabilities, weights=None):
     """A tally of these rows, added in three blocks."""
     tally = Tally([str(label) for label in range(probabilities.shape[1])])
     for rows in np.array_split(np.arange(len(actual)), 3):
-        tally.add(actual[rows], probabilities[rows].argmax(axis=1), probabilities[rows])
+        predicted = probabilities[rows].argmax(axis=1)
+        block_weights = None if weights is None else weights[rows]
+        tally.add(actual[rows], predicted, probabilities[rows], block_weights)
     return tally
 
 

@@ -103,8 +103,8 @@ def test_every_format_gives_the_same_input_values(seed, file, tmp_path):
     pandas = as_pandas(frame)
     decimals = frame.with_columns(pl.col("Income").cast(pl.String).cast(pl.Decimal(18, 2)))
     others = [tmp_path / "loans.parquet", tmp_path / "loans.xlsx", frame, pandas]
-    expected = prepared(file(frame)).selection
+    expected = prepared(file(frame)).features
     for source in [*others, decimals, pandas.convert_dtypes(), pandas.astype(object)]:
-        selection = prepared(source).selection
-        assert selection.inputs.names == expected.inputs.names
-        assert_array_equal(selection.input_values, expected.input_values)
+        features = prepared(source).features
+        assert features.inputs.names == expected.inputs.names
+        assert_array_equal(features.input_values, expected.input_values)

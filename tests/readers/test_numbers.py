@@ -128,14 +128,14 @@ def test_a_unit_that_could_change_the_size_is_refused_by_name(api, applicant, te
 def test_a_number_with_a_unit_that_its_column_shares_is_a_number(file, pattern):
     frame = loans().with_columns(pl.col("Income").cast(int))
     data = prepared(file(as_text(frame, Income=pattern.format)))
-    np.testing.assert_array_equal(data.selection.input_values[0], frame["Income"].to_numpy())
+    np.testing.assert_array_equal(data.features.input_values[0], frame["Income"].to_numpy())
 
 
 @pytest.mark.parametrize("pattern", ["Branch {}", "A{}", "{:03}xx", "Zone {}0"])
 def test_a_numbered_name_stays_a_category(file, pattern):
     frame = loans().with_columns(pl.col("Age") % 9 + 1)
-    data = prepared(file(as_text(frame, Age=pattern.format)))
-    assert data.selection.inputs.columns[1].type == "category"
+    data = prepared(file(as_text(frame, Age=pattern.format)), keep="Age")
+    assert data.features.inputs.columns[1].type == "category"
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_a_numbered_name_stays_a_category(file, pattern):
 )
 def test_periods_are_ordered_quantities(file, spellings, values):
     data = prepared(file(loans().with_columns(Employed=pl.Series(spellings * 100))))
-    assert data.selection.input_values[-1, :4].tolist() == values
+    assert data.features.input_values[-1, :4].tolist() == values
 
 
 def test_bands_that_are_not_read_in_order_get_a_note(file):
@@ -159,7 +159,7 @@ def test_bands_that_are_not_read_in_order_get_a_note(file):
 def test_codes_that_differ_in_a_last_zero_stay_apart(file):
     codes = pl.Series(["1.1", "1.10", "1", "1.0", "01"] * 80)
     data = prepared(file(loans().with_columns(Product=codes)), categorical="Product")
-    assert data.selection.inputs.columns[-1].categories == ["1", "1.1", "1.10"]
+    assert data.features.inputs.columns[-1].categories == ["1", "1.1", "1.10"]
 
 
 def test_a_fraction_where_training_had_no_percentage_so_small_gets_a_warning(models, file):

@@ -59,7 +59,7 @@ VARIANTS = {
 def test_a_variant_trains_and_scores_as_the_clean_file_does(name, file, models):
     clean, variant = file(CLEAN), file(VARIANTS[name])
     assert_array_equal(
-        prepared(variant).selection.input_values, prepared(clean).selection.input_values
+        prepared(variant).features.input_values, prepared(clean).features.input_values
     )
     assert_array_equal(prepared(variant).classes, prepared(clean).classes)
     with_units = file(VARIANTS["money and percent"])
@@ -71,10 +71,10 @@ def test_parquet_and_a_workbook_read_as_the_csv_does(file, tmp_path):
     frame = FRAME.with_columns(pl.col("Rate") / 7e6)
     frame.write_parquet(tmp_path / "loans.parquet")
     frame.write_excel(tmp_path / "loans.xlsx", position="B3")
-    expected = prepared(file(frame)).selection.input_values
+    expected = prepared(file(frame)).features.input_values
     for name in ("loans.parquet", "loans.xlsx"):
         np.testing.assert_allclose(
-            prepared(tmp_path / name).selection.input_values, expected, rtol=1e-14
+            prepared(tmp_path / name).features.input_values, expected, rtol=1e-14
         )
 
 
@@ -89,7 +89,7 @@ def test_a_file_that_is_not_what_its_name_says_is_named(suffix, file, models):
 def test_another_encoding_is_asked_for_and_then_read(encoding, file, models):
     path = file(CLEAN.replace("free", "libéré").encode(encoding))
     assert "--encoding" in models.refused("train", path, *ON_STATUS)
-    assert "libéré" in prepared(path, encoding=encoding).selection.inputs.columns[3].categories
+    assert "libéré" in prepared(path, encoding=encoding).features.inputs.columns[3].categories
 
 
 @pytest.mark.parametrize(("separator", "group"), [(",", ","), (";", ","), (";", "."), ("\t", ".")])
@@ -99,7 +99,7 @@ def test_thousands_with_nothing_to_settle_them_are_asked_about(separator, group,
     assert re.search(r"line 2, Income: .* --decimal", models.refused("train", path, *ON_STATUS))
     mark = "." if group == "," else ","
     assert_array_equal(
-        prepared(path, decimal=mark).selection.input_values[0], frame["Income"].to_numpy()
+        prepared(path, decimal=mark).features.input_values[0], frame["Income"].to_numpy()
     )
 
 
@@ -116,7 +116,7 @@ def test_one_bad_cell_is_named_and_never_makes_categories(file, models):
     message = models.refused("train", path, *ON_STATUS)
     assert "Age holds numbers, but line 9 has '4O'" in message
     assert "--missing 4O" in message
-    assert prepared(path, missing=["4O"]).selection.inputs.columns[1].type == "number"
+    assert prepared(path, missing=["4O"]).features.inputs.columns[1].type == "number"
 
 
 @pytest.mark.parametrize("row", ["1,30,9,own,own,good", "1,30,good", '1,30,9,"own"er,good', "12"])

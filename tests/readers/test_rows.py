@@ -84,7 +84,7 @@ def test_a_name_that_polars_takes_for_a_pattern_is_a_name(models, file, name):
 
 def test_a_mark_for_blank_is_a_category_only_if_training_had_it(file):
     data = prepared(file(loans().with_columns(pl.col("Home").replace("free", "NA"))))
-    codes = data.selection.inputs.codes["Home"]
+    codes = data.features.inputs.columns[3].codes
     assert codes["na"] == 0
     assert codes["NULL"] != codes["NULL"]
 

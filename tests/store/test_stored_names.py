@@ -60,3 +60,16 @@ def test_a_field_that_the_inherited_names_leave_out_is_not_dropped():
 
     with pytest.raises(TypeError, match=r"Extended\.stored_names .* offset"):
         to_stored(Extended(np.ones((1, 1)), np.zeros(1), None, 1.0))
+
+
+def test_an_optional_field_is_saved_only_when_it_is_used():
+    @dataclass(frozen=True)
+    class Grown:
+        penalty: float | None
+        added: int | None = None
+
+        stored_names: ClassVar[dict[str, str]] = {"penalty": "penalty", "added": "added"}
+
+    assert to_stored(Grown(None)) == {"penalty": None}
+    assert from_stored(Grown, {"penalty": None}) == Grown(None)
+    assert to_stored(Grown(None, 0)) == {"penalty": None, "added": 0}

@@ -121,7 +121,7 @@ def test_date_holds_out_the_latest_loans(file, pattern):
     days = np.random.default_rng(0).permutation(200) * 32
     data = prepared(file(with_dates(pattern, days)), date="issued")
     assert_array_equal(data.is_training, days < 160 * 32)
-    assert "Issued" not in data.selection.inputs.names
+    assert "Issued" not in data.features.inputs.names
 
 
 def test_a_day_and_a_month_that_could_swap_are_asked_about(models, file):
@@ -189,5 +189,5 @@ def test_separation_by_two_columns_together_is_reported(models, file):
         .otherwise(pl.lit("good"))
     )
     assert "separate the classes almost perfectly" in models.ok(
-        "train", file(frame), *ON_STATUS, "--penalty", 0
+        "train", file(frame), *ON_STATUS, "--penalty", 0, "--no-lending"
     )

@@ -19,7 +19,7 @@ from loanmark.records.outcomes import OutcomeRow
 from loanmark.schema.labels import UNKNOWN, Labels
 from loanmark.schema.numerals import Mark
 from loanmark.schema.text import Value, unescaped
-from loanmark.scoring.evaluator import LabelledRows
+from loanmark.scoring.version import LabelledRows
 
 if TYPE_CHECKING:
     from loanmark.readers.table import Table
@@ -56,9 +56,14 @@ class JsonRows:
 
     def loans(self) -> list[LabelledRows]:
         """Return the input values and each row's class, in batches."""
-        labels = self._manifest.labels
-        cells = self._schemas.loans.parse_columns(self._body, self._numbers)
-        return [LabelledRows(self._encode(cells), _encode_labels(labels, cells[labels.target]))]
+        labels, weight = self._manifest.labels, self._manifest.inputs.weight
+        rows = self._schemas.loans.parse_rows(self._body)
+        has_weights = weight and any(isinstance(row, dict) and weight.name in row for row in rows)
+        schema = self._schemas.weighted_loans if has_weights else self._schemas.loans
+        cells = schema.validate_rows(rows, self._numbers)
+        weights = np.array(cells[weight.name], float) if weight and has_weights else None
+        classes = _encode_labels(labels, cells[labels.target])
+        return [LabelledRows(self._encode(cells), classes, weights)]
 
     def _encode(self, cells: dict[str, list[Any]]) -> Array:
         values = self._manifest.inputs.encode(cells)

@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
 
 from loanmark.arrays import Array
 
@@ -14,6 +17,10 @@ class TrainingSet:
 
     `X` is the design matrix, (rows, matrix columns). `y` is (rows,) and holds class numbers; with
     two classes, 0 is the positive one. `curves_intercept` is given when `X` comes from the curves.
+
+    `weights` is (rows,), and all above zero. They are sampling weights: a row stands for loans in
+    proportion to its weight. They add up to Kish's effective sample size, so that a penalty is set
+    against as much evidence as the rows really hold.
     """
 
     X: Array
@@ -23,11 +30,26 @@ class TrainingSet:
     penalty: float | None = None
     curves_intercept: float | None = None
     seed: int = 0
+    weights: Array | None = None
 
     @property
     def is_log_odds(self) -> bool:
         """Whether the columns of `X`, with `curves_intercept`, already add up to the log odds."""
         return self.curves_intercept is not None
+
+    @property
+    def has_unequal_weights(self) -> bool:
+        return self.weights is not None and bool(self.weights.min() < self.weights.max())
+
+    @cached_property
+    def row_weights(self) -> Array:
+        """The weights, (rows,), or ones where there are none."""
+        return np.ones(len(self.y)) if self.weights is None else self.weights
+
+    @property
+    def class_counts(self) -> Array:
+        """Each class's rows, counted by weight, (classes,)."""
+        return np.bincount(self.y, self.weights, self.class_count)
 
 
 @dataclass(frozen=True)

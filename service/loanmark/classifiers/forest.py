@@ -123,14 +123,18 @@ def grow(training: TrainingSet) -> Any:
         raise LoanmarkError(
             "Fitting a forest needs scikit-learn. In loanmark's folder: pip install '.[forest]'"
         ) from None
+    # Each tree draws the effective number of rows, in proportion to their weights. Equal weights
+    # would only change the random draws.
+    effective_rows = round(training.row_weights.sum())
+    weights = training.weights if training.has_unequal_weights else None
     forest = RandomForestClassifier(
         TREE_COUNT,
         min_samples_leaf=MIN_LEAF_ROWS,
-        max_samples=min(len(training.y), MAX_ROWS_PER_TREE),
+        max_samples=min(effective_rows, MAX_ROWS_PER_TREE),
         random_state=training.seed,
         n_jobs=cores(),
     )
-    return forest.fit(_as_float32(training.X), training.y)
+    return forest.fit(_as_float32(training.X), training.y, sample_weight=weights)
 
 
 def _as_float32(X: Array) -> Array:

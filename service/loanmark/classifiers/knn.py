@@ -24,6 +24,9 @@ class KNN(Classifier):
     Each distinct training row is kept once. `points` is (points, coordinates); `labels` and
     `copies` are (points,), and give each one's class and how many rows it stands for.
 
+    `vote_weights` is (points,), the mean weight of each one's rows, or None if all rows count
+    alike. Weights change how much a neighbour's vote counts, but not which rows are neighbours.
+
     Rows as far away as the kth share the last places equally, so the order of rows never matters.
     Where the columns add up to the log odds, `has_total` makes their total one more coordinate:
     without it, many weak columns would drown the direction in which risk rises.
@@ -35,6 +38,7 @@ class KNN(Classifier):
     class_count: int
     k: int
     has_total: bool
+    vote_weights: Array | None = None
 
     scans_training_rows = True
     stored_names: ClassVar[dict[str, str]] = {
@@ -44,14 +48,21 @@ class KNN(Classifier):
         "classes": "class_count",
         "k": "k",
         "with_total": "has_total",
+        "vote_weights": "vote_weights",
     }
 
     @classmethod
     def fit(cls, training: TrainingSet) -> Self:
         row_count = len(training.y)
         hashes = row_hashes(training.X.T, training.y)
-        _, distinct_rows, copies = np.unique(hashes, return_index=True, return_counts=True)
+        distinct_hashes, distinct_rows, copies = np.unique(
+            hashes, return_index=True, return_counts=True
+        )
         points = training.X[distinct_rows]
+        vote_weights = None
+        if training.has_unequal_weights:
+            point_of_row = np.searchsorted(distinct_hashes, hashes)
+            vote_weights = np.bincount(point_of_row, training.weights) / copies
         return cls(
             points=_append_total(points) if training.is_log_odds else points,
             labels=training.y[distinct_rows],
@@ -59,6 +70,7 @@ class KNN(Classifier):
             class_count=training.class_count,
             k=min(training.k or int(row_count**0.5), row_count),
             has_total=training.is_log_odds,
+            vote_weights=vote_weights,
         )
 
     @classmethod
@@ -108,12 +120,15 @@ class KNN(Classifier):
 
         The shares are (queries, ks, classes), and the squared distances are (queries,).
         """
-        distances = neighbours.squared_distances
+        indices, distances = neighbours.indices, neighbours.squared_distances
+        if self.vote_weights is not None:
+            # Weighted votes round as they add up, so tied points must come in one fixed order.
+            indices = np.take_along_axis(indices, np.lexsort((indices, distances)), axis=1)
         query_count = len(distances)
         queries = np.arange(query_count)
-        copies = self.copies.take(neighbours.indices)
+        copies = self.copies.take(indices)
         rows_so_far = copies.cumsum(axis=1)
-        labels = self.labels.take(neighbours.indices)
+        labels = self.labels.take(indices)
         cells = (labels + (queries * self.class_count)[:, None]).ravel()
 
         shares = np.empty((query_count, len(ks), self.class_count))
@@ -123,11 +138,14 @@ class KNN(Classifier):
             tied = copies * (distances <= kth_distance * (1 + TIE_TOLERANCE)) - closer
             tied_rows = tied.sum(axis=1, keepdims=True)
             places_left = k - closer.sum(axis=1, keepdims=True)
-            # A closer row has one vote, and a tied one has places_left / tied_rows. The votes are
-            # whole numbers until the last division, so that a tied vote is tied exactly.
+            # A closer row has one vote, and a tied one has places_left / tied_rows. Unweighted
+            # votes are whole numbers until the last division, so that a tied vote is tied exactly.
             votes = closer * tied_rows + tied * places_left
+            if self.vote_weights is not None:
+                votes = votes * self.vote_weights.take(indices)
             totals = np.bincount(cells, votes.ravel(), query_count * self.class_count)
-            shares[:, k_index] = totals.reshape(-1, self.class_count) / (k * tied_rows)
+            class_votes = totals.reshape(-1, self.class_count)
+            shares[:, k_index] = class_votes / class_votes.sum(axis=1, keepdims=True)
         return shares, kth_distance[:, 0] * (1 + 2 * TIE_TOLERANCE)
 
 

@@ -21,7 +21,7 @@ class LDA(Linear):
     (axes,), the share of the variance between classes that lies along each.
 
     With the class means μ, the class shares π and the pooled covariance Σ, whose divisor is rows
-    less classes, a class's logit is xᵀΣ⁻¹μ - μᵀΣ⁻¹μ / 2 + log π.
+    less classes, a class's logit is xᵀΣ⁻¹μ - μᵀΣ⁻¹μ / 2 + log π. Rows are counted by weight.
     """
 
     axes: Array
@@ -36,31 +36,30 @@ class LDA(Linear):
 
     @classmethod
     def fit(cls, training: TrainingSet) -> Self:
-        X, y, class_count = training.X, training.y, training.class_count
-        counts = np.bincount(y, minlength=class_count)
+        X, class_count = training.X, training.class_count
+        counts = training.class_counts
+        total_count = counts.sum()
 
         # The class means, and the scatter within and between classes, in standard units.
-        centre, scale = X.mean(axis=0), column_scales(X)
+        centre, scale = np.average(X, axis=0, weights=training.weights), column_scales(X)
         standardised = (X - centre) / scale
-        sums = np.column_stack([np.bincount(y, column, class_count) for column in standardised.T])
-        means = sums / counts[:, None]
-        residuals = np.subtract(standardised, means[y], out=standardised)
-        within = residuals.T @ residuals
+        means, within = _means_and_scatter(standardised, training)
         between = (means.T * counts) @ means
         if training.is_log_odds:
             # A fitted curve flatters its own rows by about this variance. Without it, LDA would
             # scale a column of noise back up, which the curves had rightly shrunk.
-            within += np.diag(2 * len(y) ** 2 / counts.prod() / scale**2)
+            class_rows = _effective_class_rows(training)
+            within += np.diag(2 * total_count * class_rows.sum() / class_rows.prod() / scale**2)
 
         # Coordinates in which the pooled covariance is the identity.
-        degrees_of_freedom = max(len(y) - class_count, 1)
+        degrees_of_freedom = max(total_count - class_count, 1)
         whitening = _whitening(within, within + between) * np.sqrt(degrees_of_freedom)
         whitened_means = means @ whitening
         whitening_of_X = whitening / scale[:, None]
 
         # Bayes' rule, in the units of X.
         weights = whitened_means @ whitening_of_X.T
-        log_priors = np.log(counts / len(y))
+        log_priors = np.log(counts / total_count)
         intercepts = log_priors - (whitened_means**2).sum(axis=1) / 2 - weights @ centre
         if class_count == 2:
             weights = weights[:1] - weights[1:]
@@ -73,8 +72,8 @@ class LDA(Linear):
         return {"axes": len(self.axes)}
 
     def describe(self, training: TrainingSet, coding: Coding) -> dict[str, Any]:
-        centre = training.X.mean(axis=0)
-        priors = np.bincount(training.y) / len(training.y)
+        centre = np.average(training.X, axis=0, weights=training.weights)
+        priors = training.class_counts / training.class_counts.sum()
         axes = []
         for axis, share in zip(self.axes, self.separation):
             coefficients = (coding.contrasts @ axis).tolist()
@@ -93,6 +92,29 @@ class LDA(Linear):
             scores = (training.X - centre) @ self.axes[0]
             description["first_axis"] = _class_histograms(scores, training, coding)
         return description
+
+
+def _means_and_scatter(standardised: Array, training: TrainingSet) -> tuple[Array, Array]:
+    """The class means, (classes, matrix columns), and the scatter matrix of the rows around them.
+
+    `standardised` is overwritten, to spare a copy of a large table.
+    """
+    y, weights = training.y, training.weights
+    weighted = standardised if weights is None else standardised * weights[:, None]
+    sums = np.column_stack([np.bincount(y, column, training.class_count) for column in weighted.T])
+    means = sums / training.class_counts[:, None]
+    residuals = np.subtract(standardised, means[y], out=standardised)
+    if weights is not None:
+        residuals *= np.sqrt(weights)[:, None]
+    return means, residuals.T @ residuals
+
+
+def _effective_class_rows(training: TrainingSet) -> Array:
+    """Kish's effective sample size within each class, (classes,).
+
+    An oversampled class has little weight, but its noise is that of all the rows that it has.
+    """
+    return training.class_counts**2 / np.bincount(training.y, training.row_weights**2)
 
 
 def _whitening(within: Array, total: Array) -> Array:
@@ -120,12 +142,16 @@ def _discriminant_axes(whitened_means: Array, counts: Array) -> tuple[Array, Arr
 
 
 def _class_histograms(scores: Array, training: TrainingSet, coding: Coding) -> dict[str, Any]:
-    """Each class's rows, counted in the same bins of `scores`. The end bins take the outliers."""
+    """Each class's rows, counted in the same bins of `scores`. The end bins take the outliers.
+
+    Weighted counts are scaled to the number of rows, and rounded.
+    """
     lowest, highest = np.quantile(scores, [0.002, 0.998])
     edges = np.histogram_bin_edges(scores, HISTOGRAM_BINS, (lowest, highest))
     bins = np.searchsorted(edges[1:-1], scores)
     cells = training.y * HISTOGRAM_BINS + bins
-    counts = np.bincount(cells, minlength=training.class_count * HISTOGRAM_BINS)
+    weighted_counts = np.bincount(cells, training.weights, training.class_count * HISTOGRAM_BINS)
+    counts = np.rint(weighted_counts * len(scores) / weighted_counts.sum()).astype(int)
     return {
         "edges": edges.tolist(),
         "counts": dict(zip(coding.classes, counts.reshape(-1, HISTOGRAM_BINS).tolist())),

@@ -31,8 +31,8 @@ class Rule(Classifier):
 
     @classmethod
     def fit(cls, training: TrainingSet) -> Self:
-        X, y = training.X, training.y
-        splits = [_best_split(values, y) for values in X.T]
+        X, y, weights = training.X, training.y, training.row_weights
+        splits = [_best_split(values, y, weights) for values in X.T]
         column = int(np.argmax([split.purity for split in splits]))
         cutoff = splits[column].cutoff
 
@@ -40,8 +40,9 @@ class Rule(Classifier):
         class_shares = []
         for on_side in (~is_above, is_above):
             # A constant column leaves one side empty, which then answers as the whole table.
-            labels = y[on_side] if on_side.any() else y
-            class_shares.append(np.bincount(labels, minlength=training.class_count) / len(labels))
+            rows = on_side if on_side.any() else ~on_side
+            counts = np.bincount(y[rows], weights[rows], training.class_count)
+            class_shares.append(counts / counts.sum())
         return cls(column, cutoff, np.array(class_shares))
 
     def probabilities(self, X: Array) -> Array:
@@ -70,16 +71,16 @@ class Split(NamedTuple):
     cutoff: float
 
 
-def _best_split(values: Array, y: Array) -> Split:
+def _best_split(values: Array, y: Array, weights: Array) -> Split:
     """The purest split of one column, half way between two neighbouring values."""
     order = np.argsort(values)
-    values, y = values[order], y[order]
+    values, y, weights = values[order], y[order], weights[order]
     last_rows_below = np.flatnonzero(values[1:] > values[:-1])
     if len(last_rows_below) == 0:
         return Split(purity=0.0, cutoff=float(values[0]))
 
-    purity_below = _prefix_purities(y)[last_rows_below]
-    purity_above = _prefix_purities(y[::-1])[::-1][last_rows_below + 1]
+    purity_below = _prefix_purities(y, weights)[last_rows_below]
+    purity_above = _prefix_purities(y[::-1], weights[::-1])[::-1][last_rows_below + 1]
     purities = purity_below + purity_above
     best_row = last_rows_below[purities.argmax()]
     below, above = values[best_row], values[best_row + 1]
@@ -88,10 +89,16 @@ def _best_split(values: Array, y: Array) -> Split:
     return Split(float(purities.max()), float(middle if middle < above else below))
 
 
-def _prefix_purities(y: Array) -> Array:
-    """For each prefix of `y`, the sum of its squared class counts divided by its length."""
+def _prefix_purities(y: Array, weights: Array) -> Array:
+    """For each prefix of `y`, the sum of its squared class counts divided by its total count.
+
+    Rows are counted by weight.
+    """
     order = np.argsort(y, kind="stable")
-    earlier_in_class = np.empty(len(y))
-    earlier_in_class[order] = np.arange(len(y)) - np.searchsorted(y[order], y[order])
-    # A row that follows n others of its class raises that square from n² to (n + 1)².
-    return np.cumsum(2 * earlier_in_class + 1) / np.arange(1, len(y) + 1)
+    class_counts = np.bincount(y, weights)
+    in_lower_classes = class_counts.cumsum() - class_counts
+    so_far_in_class = np.empty(len(y))
+    so_far_in_class[order] = weights[order].cumsum()
+    so_far_in_class -= in_lower_classes[y]
+    # A row of weight w that brings its class's count to n raises that square from (n - w)² to n².
+    return np.cumsum(weights * (2 * so_far_in_class - weights)) / weights.cumsum()

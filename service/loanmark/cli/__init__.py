@@ -29,6 +29,7 @@ for command in (
     versions.models,
     versions.promote,
     versions.policy,
+    versions.config,
     versions.report,
 ):
     app.command()(command)

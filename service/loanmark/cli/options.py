@@ -19,6 +19,7 @@ Encoding = Annotated[str, Option(help="The text encoding of a CSV file.")]
 Decimal = Annotated[
     Literal[".", ","] | None, Option(help="The decimal mark, where the file leaves it in doubt.")
 ]
+ConfigFile = Annotated[Path | None, Option(metavar="FILE", help="A TOML file. Flags override it.")]
 Promote = Annotated[bool, Option("--promote", help="Make the new version live.")]
 MODELS = Path("models")
 

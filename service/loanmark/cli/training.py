@@ -14,7 +14,8 @@ Many = list[str] | None
 
 def train(
     file: shared.File,
-    target: Annotated[str, Option(metavar="COL", help="The column to predict.")],
+    config: shared.ConfigFile = None,
+    target: Annotated[str | None, Option(metavar="COL", help="The column to predict.")] = None,
     positive: Annotated[Many, Option(metavar="LABEL", help="Means default. Repeatable.")] = None,
     negative: Annotated[Many, Option(metavar="LABEL", help="Means repaid. Repeatable.")] = None,
     features: Annotated[Many, Option(metavar="A,B", help="Score exactly these columns.")] = None,
@@ -22,11 +23,16 @@ def train(
     keep: Annotated[Many, Option(metavar="A,B", help="Overrule a guard on these.")] = None,
     categorical: Annotated[Many, Option(metavar="A,B", help="Numbers that are codes.")] = None,
     missing: Annotated[Many, Option(metavar="A,B", help="Values that mean unknown.")] = None,
-    test_size: Annotated[float, Option(help="The share of rows to hold out.")] = 0.2,
+    lending: Annotated[
+        bool | None, Option(help="Whether the table is of loans. By default it is.")
+    ] = None,
+    test_size: Annotated[
+        float | None, Option(help="The share to hold out.  [default: 0.2]")
+    ] = None,
     date: Annotated[str | None, Option(metavar="COL", help="Hold out the latest rows.")] = None,
     date_format: Annotated[str | None, Option(help="The dates' pattern, as %d/%m/%Y.")] = None,
-    folds: Annotated[int, Option(help="Folds for cross-validation.")] = 5,
-    seed: Annotated[int, Option(help="Settles the split and the folds.")] = 0,
+    folds: Annotated[int | None, Option(help="For cross-validation.  [default: 5]")] = None,
+    seed: Annotated[int | None, Option(help="Settles the split.  [default: 0]")] = None,
     transform: Annotated[
         Literal["curves", "standard", "none"] | None,
         Option(help="By default, curves for two classes and standard for more."),
@@ -40,7 +46,7 @@ def train(
     save_held_out: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the held-out rows to this file.")
     ] = None,
-    encoding: shared.Encoding = "utf-8",
+    encoding: Annotated[str | None, Option(help="Of a CSV file.  [default: utf-8]")] = None,
     decimal: shared.Decimal = None,
     promote: shared.Promote = False,
     models_dir: shared.ModelsDir = shared.MODELS,
@@ -61,6 +67,7 @@ def train(
         "keep": _split_at_commas(keep),
         "categorical": _split_at_commas(categorical),
         "missing": _split_at_commas(missing),
+        "lending": lending,
         "test_size": test_size,
         "date": date,
         "date_format": date_format,
@@ -74,9 +81,8 @@ def train(
         "encoding": encoding,
         "decimal": decimal,
     }
-    given = {name: value for name, value in options.items() if value is not None}
     with progress("Training") as advance:
-        version = workflow.train(file, on_progress=advance, **given)
+        version = workflow.train(file, config=config, on_progress=advance, **options)
     succession = workflow.succeed_live(version, models_dir)
     version = workflow.add_version(succession.version, models_dir, promote=promote)
 

@@ -1,5 +1,6 @@
-"""`loanmark models`, `promote`, `policy` and `report`."""
+"""`loanmark models`, `promote`, `policy`, `config` and `report`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -48,6 +49,7 @@ def policy(
     refer_share: Annotated[Amount, Option(help="The share of applicants to refer.")] = None,
     approve_below: Annotated[Amount, Option(help="Approve below this probability.")] = None,
     decline_from: Annotated[Amount, Option(help="Decline from this probability.")] = None,
+    config: shared.ConfigFile = None,
     promote: shared.Promote = False,
     version: shared.VersionName = None,
     models_dir: shared.ModelsDir = shared.MODELS,
@@ -65,18 +67,31 @@ def policy(
         "approve_below": approve_below,
         "decline_from": decline_from,
     }
-    is_new = promote or any(value is not None for value in options.values())
+    is_new = promote or config is not None or any(value is not None for value in options.values())
     if is_new:
-        loaded = workflow.save(workflow.set_policy(loaded, **options), models_dir, promote=promote)
+        loaded = workflow.save(
+            workflow.set_policy(loaded, config=config, **options), models_dir, promote=promote
+        )
     views.strategy(loaded.manifest)
     views.groups(loaded.manifest)
     views.policy(loaded.manifest)
-    if refer_share and len(set(risks.tolist())) < 100 * loaded.manifest.data.folds:
+    refers = is_new and loaded.manifest.policy and loaded.manifest.policy.refer_share
+    if refers and len(set(risks.tolist())) < 100 * loaded.manifest.data.folds:
         say("The model gives few different risks, so the share referred can be far from yours.")
     if is_new:
         views.saved(loaded.name, shared.open_store(models_dir))
     else:
         say(f"\nTo give {loaded.name} a new policy: loanmark policy --loss L --margin M")
+
+
+def config(
+    version: shared.VersionName = None, models_dir: shared.ModelsDir = shared.MODELS
+) -> None:
+    """Print a version's config, to edit and train on again."""
+    from loanmark import workflow
+
+    # TOML is UTF-8, whatever the terminal's encoding.
+    sys.stdout.buffer.write(workflow.config_of(workflow.load(models_dir, version)).encode())
 
 
 def report(

@@ -58,17 +58,21 @@ def _models(manifest: Manifest) -> None:
         values += [results.measured["log_loss"], results.measured["calibration_error"]]
         rows.append([_starred(name + k, name == manifest.default_model), *map(figure, values)])
 
-    class_rows, test = manifest.data.class_rows, manifest.models[manifest.default_model].test
+    default = manifest.models[manifest.default_model]
+    test, class_rows = default.test, _class_totals(default.cross_validation)
     commonest = class_rows.index(max(class_rows))
     header = ["model", "CV accuracy", "CV AUC"]
     guessing = [max(class_rows) / sum(class_rows), 0.5]
     if test:
-        right = sum(row[commonest] for row in test["confusion_matrix"]["counts"])
         header += ["test accuracy", "test AUC"]
-        guessing += [right / test["rows"], 0.5]
+        guessing += [_class_totals(test)[commonest] / sum(_class_totals(test)), 0.5]
     always = f"always {quoted(manifest.labels.classes[commonest])}"
     rows.append([always, *map(figure, guessing), "-", "-"])
     table("Models (* is the default)", [*header, "log loss", "calibration error"], rows)
+
+
+def _class_totals(figures: Figures) -> list[int]:
+    return [sum(column) for column in zip(*figures["confusion_matrix"]["counts"])]
 
 
 def _starred(model: str, is_default: bool) -> str:

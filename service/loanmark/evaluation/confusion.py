@@ -1,6 +1,7 @@
 """Figures from a confusion matrix, as R's caret defines them.
 
-Throughout, `counts` is the confusion matrix: (predicted classes, actual classes).
+Throughout, `counts` is the confusion matrix: (predicted classes, actual classes). Its rows are
+counted by weight, so the counts need not be whole numbers.
 """
 
 from collections.abc import Iterable, Sequence
@@ -12,10 +13,10 @@ from loanmark.arrays import Array
 from loanmark.evaluation.figures import Agreement, Rates
 
 
-def confusion_matrix(actual: Array, predicted: Array, class_count: int) -> Array:
-    """The rows counted by predicted and actual class. Both inputs are (rows,) class numbers."""
+def confusion_matrix(actual: Array, predicted: Array, weights: Array, class_count: int) -> Array:
+    """The rows' weights, summed by predicted and actual class. All three arrays are (rows,)."""
     cells = predicted.astype(np.intp) * class_count + actual
-    return np.bincount(cells, minlength=class_count**2).reshape(class_count, class_count)
+    return np.bincount(cells, weights, class_count**2).reshape(class_count, class_count)
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -23,28 +24,35 @@ def ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
-def agreement(counts: Array) -> Agreement:
-    """The accuracy, and how it compares with what needs no model."""
+def agreement(counts: Array, count_variances: Array) -> Agreement:
+    """The accuracy, and how it compares with what needs no model.
+
+    `count_variances` is the confusion matrix of the squared weights. The interval and the tests
+    take from it how many rows the counts are worth, by Kish's formula.
+    """
     from scipy import special  # a server that only predicts need not load it
 
-    rows = int(counts.sum())
-    correct = int(counts.trace())
-    accuracy = correct / rows
     actual_totals, predicted_totals = counts.sum(axis=0), counts.sum(axis=1)
-    largest_class_share = float(actual_totals.max() / rows)
-    chance_accuracy = float(actual_totals @ predicted_totals / rows**2)
+    total = actual_totals.sum()
+    accuracy = float(counts.trace() / total)
+    largest_class_share = float(actual_totals.max() / total)
+    chance_accuracy = float(actual_totals @ predicted_totals / total**2)
+
+    rows_per_weight = total / count_variances.sum()
+    rows, correct = total * rows_per_weight, counts.trace() * rows_per_weight
+    # The chance of getting at least this many right at the largest class's rate.
+    no_information_p_value = special.bdtrc(round(correct) - 1, round(rows), largest_class_share)
     return {
         "accuracy": accuracy,
         "accuracy_interval": _clopper_pearson_interval(correct, rows),
         "no_information_rate": largest_class_share,
-        # The chance of getting at least this many right at that rate.
-        "no_information_p_value": float(special.bdtrc(correct - 1, rows, largest_class_share)),
+        "no_information_p_value": float(no_information_p_value),
         "kappa": ratio(accuracy - chance_accuracy, 1 - chance_accuracy),
-        "mcnemar_p_value": _symmetry_p_value(counts),
+        "mcnemar_p_value": _symmetry_p_value(counts, count_variances),
     }
 
 
-def _clopper_pearson_interval(correct: int, rows: int) -> list[float]:
+def _clopper_pearson_interval(correct: float, rows: float) -> list[float]:
     """The exact 95% interval for a proportion."""
     from scipy import special
 
@@ -53,7 +61,7 @@ def _clopper_pearson_interval(correct: int, rows: int) -> list[float]:
     return [float(low), float(high)]
 
 
-def _symmetry_p_value(counts: Array) -> float | None:
+def _symmetry_p_value(counts: Array, count_variances: Array) -> float | None:
     """McNemar's test with a continuity correction; for more classes, Bowker's test without one."""
     from scipy import special
 
@@ -61,7 +69,10 @@ def _symmetry_p_value(counts: Array) -> float | None:
     mistakes = (counts + counts.T)[class_pairs]
     if not mistakes.all():
         return None
-    imbalances = np.abs(counts - counts.T)[class_pairs]
+    # Each pair's mistakes are restated as the number of unweighted rows that they are worth.
+    rows_per_weight = mistakes / (count_variances + count_variances.T)[class_pairs]
+    mistakes = mistakes * rows_per_weight
+    imbalances = np.abs(counts - counts.T)[class_pairs] * rows_per_weight
     if len(counts) == 2:
         imbalances = np.maximum(imbalances - 1, 0)
     chi_square = (imbalances**2 / mistakes).sum()
@@ -70,14 +81,18 @@ def _symmetry_p_value(counts: Array) -> float | None:
 
 def rates(counts: Array, positive_class: int, auc: float | None) -> Rates:
     """The rates of one class against the rest."""
-    rows = counts.sum()
+    # No count comes from a subtraction, which under weights could leave a trace in place of zero.
+    is_negative = np.arange(len(counts)) != positive_class
     true_positives = counts[positive_class, positive_class]
-    predicted_positives = counts[positive_class].sum()
-    actual_positives = counts[:, positive_class].sum()
-    true_negatives = rows - predicted_positives - actual_positives + true_positives
+    false_positives = counts[positive_class] @ is_negative
+    false_negatives = is_negative @ counts[:, positive_class]
+    true_negatives = is_negative @ counts @ is_negative
+    predicted_positives = true_positives + false_positives
+    actual_positives = true_positives + false_negatives
+    rows = actual_positives + false_positives + true_negatives
 
     sensitivity = ratio(true_positives, actual_positives)
-    specificity = ratio(true_negatives, rows - actual_positives)
+    specificity = ratio(true_negatives, true_negatives + false_positives)
     balanced_accuracy = None
     if sensitivity is not None and specificity is not None:
         balanced_accuracy = (sensitivity + specificity) / 2
@@ -86,7 +101,7 @@ def rates(counts: Array, positive_class: int, auc: float | None) -> Rates:
         "specificity": specificity,
         "auc": auc,
         "positive_predictive_value": ratio(true_positives, predicted_positives),
-        "negative_predictive_value": ratio(true_negatives, rows - predicted_positives),
+        "negative_predictive_value": ratio(true_negatives, true_negatives + false_negatives),
         "f1": ratio(2 * true_positives, predicted_positives + actual_positives),
         "prevalence": ratio(actual_positives, rows),
         "detection_rate": ratio(true_positives, rows),

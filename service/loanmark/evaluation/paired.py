@@ -3,9 +3,13 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from loanmark.arrays import Array
 from loanmark.evaluation.figures import Difference
 from loanmark.evaluation.ranking import Ranks, delong_standard_error
 from loanmark.evaluation.tally import Predictions, Tally
+from loanmark.evaluation.weights import effective_rows
 
 SIGNIFICANCE_LEVEL = 0.05
 
@@ -20,10 +24,11 @@ class PairedTest(NamedTuple):
 def difference(tally: Tally, rival_tally: Tally, rival_name: str) -> Difference:
     """How a model differs from a rival. The AUC decides where it can be tested, else accuracy."""
     model, rival = tally.predictions(), rival_tally.predictions()
-    accuracy = _mcnemar_test(model, rival)
+    weights = tally.relative_weights()
+    accuracy = _mcnemar_test(model, rival, weights)
     auc_gap = auc_p_value = None
     if len(tally.classes) == 2:
-        auc_gap, auc_p_value = _delong_test(model, rival)
+        auc_gap, auc_p_value = _delong_test(model, rival, weights)
 
     evidence = f"{len(model.actual):,} rows"
     if auc_gap is None or auc_p_value is None:
@@ -42,19 +47,28 @@ def difference(tally: Tally, rival_tally: Tally, rival_name: str) -> Difference:
     }
 
 
-def _mcnemar_test(model: Predictions, rival: Predictions) -> PairedTest:
-    """McNemar's exact test of the accuracies, on the rows that only one of the two gets right."""
+def _mcnemar_test(model: Predictions, rival: Predictions, weights: Array) -> PairedTest:
+    """McNemar's exact test of the accuracies, on the rows that only one of the two gets right.
+
+    Those rows count as their effective number, which is shared out between the two by weight.
+    """
     from scipy import special  # a server that only predicts need not load it
 
     model_is_right = model.predicted == model.actual
     rival_is_right = rival.predicted == model.actual
-    wins = int((model_is_right & ~rival_is_right).sum())
-    losses = int((rival_is_right & ~model_is_right).sum())
-    one_sided_p_value = float(special.bdtr(min(wins, losses), wins + losses, 0.5))
-    return PairedTest((wins - losses) / len(model.actual), min(1.0, 2 * one_sided_p_value))
+    wins = weights[model_is_right & ~rival_is_right].sum()
+    losses = weights[rival_is_right & ~model_is_right].sum()
+    if wins == losses:
+        return PairedTest(gap=0.0, p_value=1.0)
+    disputed_rows = effective_rows(weights[model_is_right != rival_is_right])
+    fewer_rows = disputed_rows * min(wins, losses) / (wins + losses)
+    one_sided_p_value = float(special.bdtr(round(fewer_rows), round(disputed_rows), 0.5))
+    return PairedTest(float((wins - losses) / weights.sum()), min(1.0, 2 * one_sided_p_value))
 
 
-def _delong_test(model: Predictions, rival: Predictions) -> tuple[float | None, float | None]:
+def _delong_test(
+    model: Predictions, rival: Predictions, weights: Array
+) -> tuple[float | None, float | None]:
     """The gap between the AUCs, and its p-value by DeLong's test.
 
     The gap needs one row of each class, and the p-value needs two.
@@ -62,9 +76,10 @@ def _delong_test(model: Predictions, rival: Predictions) -> tuple[float | None, 
     positive = model.actual == 0
     if positive.all() or not positive.any():
         return None, None
-    gaps = Ranks(positive, model.risk).placements() - Ranks(positive, rival.risk).placements()
-    auc_gap = float(gaps[positive].mean())
-    error = delong_standard_error(positive, gaps)
+    placements = Ranks(positive, model.risk, weights).placements()
+    gaps = placements - Ranks(positive, rival.risk, weights).placements()
+    auc_gap = float(np.average(gaps[positive], weights=weights[positive]))
+    error = delong_standard_error(positive, gaps, weights)
     if error is None:
         return auc_gap, None
     return auc_gap, math.erfc(abs(auc_gap) / max(error, 1e-12) / math.sqrt(2))

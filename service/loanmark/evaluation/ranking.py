@@ -13,22 +13,25 @@ UNRANKED: Ranking = {"auc_interval": None, "gini": None, "ks": None, "roc": None
 
 
 class Ranks:
-    """The positive and negative rows, counted at each distinct risk in rising order.
+    """The positive and negative rows, counted by weight at each distinct risk in rising order.
 
-    `positive` and `risk` are (rows,). `auc` is the chance that a positive row has a higher risk
-    than a negative one, with a tie counted as half. It is None unless both kinds of row occur.
+    `positive`, `risk` and `weights` are (rows,). `auc` is the chance that a positive row has a
+    higher risk than a negative one, with a tie counted as half. It is None unless both kinds of
+    row occur.
     """
 
-    def __init__(self, positive: Array, risk: Array) -> None:
+    def __init__(self, positive: Array, risk: Array, weights: Array | None = None) -> None:
         self.positive = positive
+        self.weights = np.ones(len(risk)) if weights is None else weights
         self.distinct_risks, self.row_ranks = np.unique(risk, return_inverse=True)
-        rank_count = len(self.distinct_risks)
-        self.positive_counts = np.bincount(self.row_ranks[positive], minlength=rank_count)
-        self.negative_counts = np.bincount(self.row_ranks[~positive], minlength=rank_count)
+        self.positive_counts = np.bincount(self.row_ranks, self.weights * positive)
+        self.negative_counts = np.bincount(self.row_ranks, self.weights * ~positive)
         self.auc: float | None = None
         if positive.any() and not positive.all():
             negatives_below = _share_below(self.negative_counts)
-            self.auc = float(self.positive_counts @ negatives_below / positive.sum())
+            auc = self.positive_counts @ negatives_below / self.positive_counts.sum()
+            # Weights can round a perfect ranking to just above 1.
+            self.auc = min(float(auc), 1.0)
 
     def placements(self) -> Array:
         """For each row, the share of the other class that it is rightly ordered against."""
@@ -39,7 +42,7 @@ class Ranks:
     def figures(self) -> Ranking:
         if self.auc is None:
             return UNRANKED
-        error = delong_standard_error(self.positive, self.placements())
+        error = delong_standard_error(self.positive, self.placements(), self.weights)
         interval = None
         if error is not None:
             interval = [max(self.auc - Z_95 * error, 0), min(self.auc + Z_95 * error, 1)]
@@ -57,25 +60,33 @@ class Ranks:
         }
 
 
-def delong_standard_error(positive: Array, placements: Array) -> float | None:
+def delong_standard_error(positive: Array, placements: Array, weights: Array) -> float | None:
     """The standard error of an AUC, or of a difference of two (DeLong and others, 1988).
 
-    Its square is the sum, over the two classes, of the placements' variance divided by the rows.
+    Its square is the sum, over the two classes, of the variance of their mean placement.
     """
-    by_class = [placements[positive], placements[~positive]]
-    if any(len(values) < 2 for values in by_class):
+    classes = [positive, ~positive]
+    if any(np.count_nonzero(rows) < 2 for rows in classes):
         return None
-    return math.sqrt(sum(values.var(ddof=1) / len(values) for values in by_class))
+    return math.sqrt(sum(_variance_of_mean(placements[rows], weights[rows]) for rows in classes))
+
+
+def _variance_of_mean(values: Array, weights: Array) -> float:
+    """The variance of a mean under sampling weights. With equal weights it is s² / n."""
+    deviations = (values - np.average(values, weights=weights)) * (weights / weights.mean())
+    return float((deviations**2).sum() / (len(values) - 1) / len(values))
 
 
 def _share_below(counts: Array) -> Array:
     """At each distinct risk, the share of the rows below it, with half of those at it."""
-    return (counts.cumsum() - counts / 2) / counts.sum()
+    so_far = counts.cumsum()
+    return (so_far - counts / 2) / so_far[-1]
 
 
 def _share_above(counts: Array) -> Array:
-    """At each distinct risk, the share of the rows strictly above it."""
-    return 1 - counts.cumsum() / counts.sum()
+    """At each distinct risk, the share of the rows strictly above it. The last is exactly 0."""
+    so_far = counts.cumsum()
+    return 1 - so_far / so_far[-1]
 
 
 def _roc_curve(thresholds: Array, sensitivity: Array, false_positive_rate: Array) -> RocCurve:

@@ -13,11 +13,12 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class SampleBlock(NamedTuple):
-    """Some rows: `draws` and `actual` are (rows,), and `probabilities` is (rows, classes)."""
+    """Some rows: `probabilities` is (rows, classes), and the others are (rows,)."""
 
     draws: Array
     actual: Array
     probabilities: Array
+    weights: Array
 
 
 class ProbabilitySample:
@@ -33,19 +34,20 @@ class ProbabilitySample:
         self._share_kept = 1.0
         self._blocks: list[SampleBlock] = []
 
-    def add(self, actual: Array, probabilities: Array) -> None:
+    def add(self, actual: Array, probabilities: Array, weights: Array) -> None:
         row_numbers = self._rows_seen + np.arange(len(actual))
         draws = row_numbers * GOLDEN_RATIO % 1
-        self._admit([SampleBlock(draws, actual, probabilities)], len(actual))
+        self._admit([SampleBlock(draws, actual, probabilities, weights)], len(actual))
 
     def extend(self, other: "ProbabilitySample") -> None:
         self._admit(other._blocks, other._rows_seen)
 
-    def arrays(self) -> tuple[Array, Array]:
-        """The sampled rows' actual classes, (rows,), and probabilities, (rows, classes)."""
+    def arrays(self) -> tuple[Array, Array, Array]:
+        """The sampled rows' actual classes, probabilities and weights, shaped as in a block."""
         actual = np.concatenate([block.actual for block in self._blocks])
         probabilities = np.concatenate([block.probabilities for block in self._blocks])
-        return actual, probabilities
+        weights = np.concatenate([block.weights for block in self._blocks])
+        return actual, probabilities, weights
 
     def _admit(self, blocks: list[SampleBlock], row_count: int) -> None:
         self._rows_seen += row_count
@@ -56,4 +58,4 @@ class ProbabilitySample:
 
     def _thinned(self, block: SampleBlock) -> SampleBlock:
         kept = block.draws < self._share_kept
-        return SampleBlock(block.draws[kept], block.actual[kept], block.probabilities[kept])
+        return SampleBlock(*(values[kept] for values in block))

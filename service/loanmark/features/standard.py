@@ -29,11 +29,14 @@ class MatrixColumn(NamedTuple):
 
 
 def matrix_columns(terms: Terms) -> list[MatrixColumn]:
-    """The design matrix's columns: one for a number, one for each level, and one for blanks."""
+    """The design matrix's columns: one for a number, for each level or code, and for blanks."""
     layout = []
     for term_index, term in enumerate(terms):
         if isinstance(term, NumberTerm):
             layout.append(MatrixColumn(term.name, term_index, is_number=True))
+            for text, value in term.codes.items():
+                name = f"{term.name}={text}"
+                layout.append(MatrixColumn(name, term_index, lowest_code=value, highest_code=value))
         else:
             for code, level in enumerate(term.levels):
                 # The rare categories have the last codes, and share one level.
@@ -89,6 +92,9 @@ class Standard:
             raw = _raw_entries(
                 values[column.term_index], is_number[index], lowest_code[index], highest_code[index]
             )
+            term = terms[column.term_index]
+            if column.is_number and isinstance(term, NumberTerm):
+                raw = term.without_codes(raw)
             known = raw[~np.isnan(raw)]
             if len(known) == 0:
                 continue
@@ -104,6 +110,10 @@ class Standard:
         sources = values.T.take(self.term_index, axis=1)
         raw = _raw_entries(sources, self.is_number, self.lowest_code, self.highest_code)
         unusable = np.isnan(raw) | flags.T.take(self.term_index, axis=1)
+        for code_column in self._code_columns:
+            unusable[:, self._first_columns[self.term_index[code_column]]] |= (
+                raw[:, code_column] == 1
+            )
         np.copyto(raw, self.mean, where=unusable)
         return np.ascontiguousarray((raw - self.centre) / self.scale)
 
@@ -116,6 +126,13 @@ class Standard:
     def _first_columns(self) -> Array:
         """Each term's first matrix column, (terms,)."""
         return np.flatnonzero(np.diff(self.term_index, prepend=-1))
+
+    @cached_property
+    def _code_columns(self) -> list[int]:
+        """The indicators of the codes for unknown. Where one is 1, its number takes the mean."""
+        is_of_number = self.is_number[self._first_columns[self.term_index]]
+        is_code = is_of_number & ~self.is_number & (self.lowest_code != BLANK_CODE)
+        return np.flatnonzero(is_code).tolist()
 
     def effects(self, matrix: Array, weights: Array) -> Array:
         """What each term adds to `matrix @ weights` over the average row, (rows, terms)."""

@@ -1,11 +1,12 @@
 """The terms: what is scored. A term names its inputs, and gives one effect.
 
 Term values are one float64 array, (terms, rows), coded as input values are. Transforms, warnings,
-reasons, charts and drift all work on terms, and never look at the inputs. So a derived column is a
-term with several inputs, and its own `evaluate`.
+reasons, charts and drift all work on terms, and never look at the inputs. A derived column is a
+term with several inputs, and one of the `FORMULAS`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 from typing import Annotated, Literal
 
 import numpy as np
@@ -14,31 +15,61 @@ from pydantic import Field
 from loanmark.arrays import Array
 from loanmark.schema import bins
 from loanmark.schema.base import Frozen
-from loanmark.schema.inputs import Inputs
+from loanmark.schema.config import Formula
+from loanmark.schema.inputs import Inputs, shown_number
+
+
+def _ratio(numerator: Array, denominator: Array) -> Array:
+    """The quotient, or a blank where there is none."""
+    with np.errstate(all="ignore"):
+        ratio = numerator / denominator
+    return np.where(np.isfinite(ratio), ratio, np.nan)
+
+
+def _years_between(start: Array, end: Array) -> Array:
+    """The completed years. Written as 20200131, two dates differ by 10,000 for each."""
+    return np.floor((end - start) / 10_000)
+
+
+FORMULAS: dict[Formula, Callable[..., Array]] = {"ratio": _ratio, "years_between": _years_between}
 
 
 class _Term(Frozen):
-    name: str
-    inputs: list[str]
-    has_blanks: bool
+    """`label` is the name shown to people. Without a `formula`, a term is its one input."""
 
-    def evaluate(self, inputs: Sequence[Array]) -> Array:
-        """This term's values, from the values of each of its inputs."""
-        return inputs[0]
+    name: str
+    label: str | None = None
+    inputs: list[str]
+    formula: Formula | None = None
+    has_blanks: bool
 
 
 class NumberTerm(_Term):
-    """A quantity. A value below `low` or above `high` is out of the range of training."""
+    """A quantity. A value below `low` or above `high` is out of the range of training.
+
+    `codes` are its codes for unknown, each with its value. They are no quantities, and each has an
+    effect of its own.
+    """
 
     type: Literal["number"] = "number"
     low: float
     high: float
+    codes: dict[str, float] = {}
+
+    def without_codes(self, values: Array) -> Array:
+        """These values, with a blank for each code."""
+        return np.where(np.isin(values, list(self.codes.values())), np.nan, values)
+
+    def show(self, value: float) -> str | float:
+        """A value as callers send it: a code that is a word is that word."""
+        return shown_number(value, self.codes)
 
     def bin_count(self, edges: Sequence[float]) -> int:
         return bins.FIRST + len(edges) + 1
 
     def bin(self, values: Array, edges: Sequence[float]) -> Array:
-        """Each value's bin, numbered as in `schema.bins`."""
+        """Each value's bin, numbered as in `schema.bins`. Codes count as blanks."""
+        values = self.without_codes(values)
         return _with_odd_bins(self, values, np.searchsorted(edges, values))
 
 
@@ -62,6 +93,9 @@ class CategoryTerm(_Term):
         """The name of each effect."""
         has_rare = self.common_count < len(self.categories)
         return self.categories[: self.common_count] + (["(rare)"] if has_rare else [])
+
+    def show(self, value: float) -> str | float:
+        return self.categories[int(value)]
 
     def bin_count(self, edges: Sequence[float]) -> int:
         return bins.FIRST + len(self.levels)
@@ -89,10 +123,14 @@ class Terms:
         self.names = [term.name for term in terms]
         position = {name: index for index, name in enumerate(inputs.names)}
         self._sources = [[position[name] for name in term.inputs] for term in terms]
-        self._are_the_inputs = self._sources == [[index] for index in position.values()]
+        self._inputs = inputs.columns
+        self._are_the_inputs = self.names == inputs.names
         self._low = np.array([[term.low] for term in terms], float)
         self._high = np.array([[term.high] for term in terms], float)
         self._never_blank = np.array([[not term.has_blanks] for term in terms])
+        codes = [term.codes.values() if isinstance(term, NumberTerm) else () for term in terms]
+        # Each term's first code, (terms, 1); then each one's next.
+        self._codes = [np.array(nth)[:, None] for nth in zip_longest(*codes, fillvalue=np.nan)]
 
     def __len__(self) -> int:
         return len(self._terms)
@@ -107,14 +145,18 @@ class Terms:
         """Term values, (terms, rows), from input values, (inputs, rows)."""
         if self._are_the_inputs:
             return input_values
-        return np.array(
-            [
-                term.evaluate([input_values[index] for index in sources])
-                for term, sources in zip(self._terms, self._sources)
-            ]
-        )
+        values = np.empty((len(self._terms), input_values.shape[1]))
+        for position, (term, sources) in enumerate(zip(self._terms, self._sources)):
+            if term.formula is None:
+                values[position] = input_values[sources[0]]
+            else:
+                known = [self._inputs[i].without_codes(input_values[i]) for i in sources]
+                values[position] = FORMULAS[term.formula](*known)
+        return values
 
     def flags(self, values: Array) -> Array:
         """True for each term value of a kind that training never saw, (terms, rows)."""
         out_of_range = (values < self._low) | (values > self._high)
+        for codes in self._codes:
+            out_of_range &= values != codes
         return out_of_range | (np.isnan(values) & self._never_blank)

@@ -8,10 +8,11 @@ import polars as pl
 
 from loanmark.arrays import Array
 from loanmark.errors import MAX_SHOWN, InputError, quoted
+from loanmark.readers import dates
 from loanmark.readers.layout import TOTAL_WORDS
-from loanmark.readers.numbers import Cell, NumberReader, blank_spellings
+from loanmark.readers.numbers import Cell, NumberReader, is_among
 from loanmark.readers.table import Block
-from loanmark.schema.inputs import Inputs, NumberInput
+from loanmark.schema.inputs import DateInput, Inputs, NumberInput
 from loanmark.schema.labels import UNKNOWN, Labels
 from loanmark.schema.text import Codes, merge_spellings
 
@@ -82,7 +83,7 @@ class NumberCells:
             return np.zeros(0, int)
         return np.flatnonzero(self.cells.is_in(texts).fill_null(False).to_numpy())
 
-    def read(self, column: NumberInput, blanks: frozenset[str], reader: NumberReader) -> Array:
+    def read(self, column: NumberInput, reader: NumberReader) -> Array:
         """Each row's value. What is wrong, and what shows the decimal mark, is left in `reader`."""
         proves_point, is_ambiguous = self._points
         for_reader = self.is_written.copy()
@@ -91,12 +92,12 @@ class NumberCells:
         # The reader needs one plain cell of each kind, to know which marks the file uses.
         examples = [int(kind.argmax()) for kind in (proves_point, is_ambiguous) if kind.any()]
         for row in examples:
-            reader.read(self._cell(self.cells[row], column, row), blanks)
+            reader.read(self._cell(self.cells[row], column, row))
         if not for_reader.any():
             return self.plain
 
         value_of = {
-            text: reader.read(self._cell(text, column, row), blanks)
+            text: reader.read(self._cell(text, column, row))
             for text, row in self._first_rows(for_reader).items()
         }
         values = self.plain.copy()
@@ -113,15 +114,37 @@ class NumberCells:
 
 def input_values(block: Block, names: Sequence[str], inputs: Inputs, reader: NumberReader) -> Array:
     """The values, (inputs, rows), of the columns that this block calls `names`."""
-    blanks = blank_spellings(inputs.missing_codes)
     values = np.empty((len(names), len(block)))
     for position, (name, column) in enumerate(zip(names, inputs.columns)):
         if isinstance(column, NumberInput):
-            values[position] = NumberCells(block, name).read(column, blanks, reader)
+            values[position] = NumberCells(block, name).read(column, reader)
+        elif isinstance(column, DateInput):
+            values[position], unread = date_values(block, name, column)
+            for row in unread[: MAX_SHOWN + 1].tolist():
+                complaint = f"{quoted(block.column(name)[row])} {dates.NOT_A_DATE}"
+                reader.faults.append(block.fault(complaint, name, row))
         else:
-            values[position] = coded(block.column(name), inputs.codes[column.name])
+            values[position] = coded(block.column(name), column.codes)
     reader.check()
     reader.count_percentages(inputs, inputs.blank_missing(values))
+    return values
+
+
+def date_values(block: Block, name: str, column: DateInput) -> tuple[Array, Array]:
+    """A column's input values as dates, and the rows whose text is no date."""
+    texts = block.column(name).cast(pl.String).fill_null("")
+    filled = [text for text in texts.unique() if not is_among(text, column.blanks)]
+    days = {text: dates.as_iso(text, column.pattern) for text in filled}
+    value_of = dict(zip(days, column.encode(days.values())))
+    values = texts.replace_strict(value_of, default=None, return_dtype=pl.Float64).to_numpy()
+    unread = texts.is_in([text for text, day in days.items() if day is None])
+    return values, np.flatnonzero(unread)
+
+
+def weights(block: Block, name: str, column: NumberInput, reader: NumberReader) -> Array:
+    """Each row's weight, or NaN where it is blank."""
+    values = NumberCells(block, name).read(column, reader)
+    reader.check()
     return values
 
 

@@ -8,7 +8,7 @@ must be refused: because it uses both decimal marks, or leaves its mark in doubt
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from loanmark.arrays import Array
@@ -43,8 +43,9 @@ def blank_spellings(missing_codes: Iterable[str]) -> frozenset[str]:
     return BLANKS | set(map(canonical, missing_codes))
 
 
-def is_blank(text: str, blanks: frozenset[str]) -> bool:
-    return len(text) < 200 and canonical(text) in blanks
+def is_among(text: str, codes: Collection[str]) -> bool:
+    """Whether a text is one of these short `codes`, which are in their canonical form."""
+    return bool(codes) and len(text) < 200 and canonical(text) in codes
 
 
 class NumberReader:
@@ -76,9 +77,11 @@ class NumberReader:
     def mark_for(self, column: NumberInput) -> Mark:
         return self.stated_mark or column.decimal_mark or "."
 
-    def read(self, cell: Cell, blanks: frozenset[str]) -> float:
+    def read(self, cell: Cell) -> float:
         """The cell's value. It is NaN for a blank, and for a fault, which is added to `faults`."""
-        if is_blank(cell.text, blanks):
+        if is_among(cell.text, cell.column.word_codes):
+            return cell.column.word_codes[canonical(cell.text)]
+        if is_among(cell.text, cell.column.blanks):
             return math.nan
         numeral = parse(cell.text)
         complaint = _complaint(numeral, cell.column)

@@ -72,6 +72,7 @@ class ParquetTable(Table):
 
     def __init__(self, path: Path) -> None:
         # Without this, one column in a time zone such as `+05:30` keeps polars from reading any.
+        # polars has no argument for it, and looks at it on its own threads.
         os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
         self._path = path
         self._parts = [_Part(file, path) for file in parts(path)]

@@ -13,9 +13,9 @@ from loanmark.arrays import Array
 from loanmark.errors import ConflictError
 from loanmark.records.drift import Drift, measure_drift
 from loanmark.records.record import parse_applicants
-from loanmark.scoring.evaluator import Evaluation, Evaluator, LabelledRows
+from loanmark.scoring.evaluator import Evaluation, Evaluator
 from loanmark.scoring.manifest import RISK
-from loanmark.scoring.version import Version
+from loanmark.scoring.version import LabelledRows, Version
 
 if TYPE_CHECKING:
     from loanmark.records.ledger import Ledger

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from loanmark.schema.inputs import UNSEEN, CategoryInput, Inputs
+from loanmark.schema.inputs import UNSEEN, CategoryInput, Inputs, NumberInput
+from loanmark.schema.numerals import numbers_among
 from loanmark.schema.text import Value, canonical, tidy
 from loanmark.scoring.answers import Answer
 from loanmark.scoring.version import Version
@@ -50,17 +51,17 @@ def new_record(
 
 
 def scored_fields(inputs: Inputs, applicant: dict[str, Any]) -> dict[str, Value]:
-    """Return only the fields that were scored, in training's spelling, with None for a blank."""
+    """Return only the inputs, in training's spelling, with None for a blank."""
     fields: dict[str, Value] = {}
     for column in inputs.columns:
         value = applicant[column.name]
         if isinstance(column, CategoryInput):
-            code = inputs.codes[column.name][value]
+            code = column.codes[value]
             if code == UNSEEN:
                 value = tidy(value)[:MAX_UNSEEN_LENGTH]
             else:
                 value = None if math.isnan(code) else column.categories[int(code)]
-        elif value in inputs.missing_numbers:
+        elif isinstance(column, NumberInput) and value in numbers_among(column.blank_codes):
             value = None
         fields[column.name] = value
     return fields

@@ -2,7 +2,7 @@
 
 from loanmark.evaluation.figures import Figures
 from loanmark.report.schemas import Headline, ModelSummary, Overview, PublicFeature
-from loanmark.schema.inputs import CategoryInput, NumberInput
+from loanmark.schema.inputs import CategoryInput, Input, NumberInput
 from loanmark.scoring.manifest import ModelResults
 from loanmark.scoring.version import Version
 
@@ -23,6 +23,11 @@ def describe_version(version: Version, version_names: list[str]) -> Overview:
         "labels": dict(zip(labels.classes, labels.members)),
         "open_labels": labels.open,
         "features": [_describe_input(column) for column in manifest.inputs.columns],
+        "derived": [
+            {"name": term.name, "label": term.label, "formula": term.formula, "inputs": term.inputs}
+            for term in manifest.terms
+            if term.formula
+        ],
         "example": manifest.inputs.example,
         "models": [_summarise_model(name, results) for name, results in manifest.models.items()],
         "created": manifest.created,
@@ -39,20 +44,19 @@ def describe_version(version: Version, version_names: list[str]) -> Overview:
     }
 
 
-def _describe_input(column: NumberInput | CategoryInput) -> PublicFeature:
-    if isinstance(column, CategoryInput):
-        return {
-            "name": column.name,
-            "type": "category",
-            "categories": column.categories,
-            "has_blanks": column.has_blanks,
-        }
-    return {
+def _describe_input(column: Input) -> PublicFeature:
+    feature: PublicFeature = {
         "name": column.name,
-        "type": "number",
+        "label": column.label,
+        "type": column.type,
         "has_blanks": column.has_blanks,
-        "unit": column.unit,
     }
+    if isinstance(column, CategoryInput):
+        feature["categories"] = column.categories
+    elif isinstance(column, NumberInput):
+        feature["unit"] = column.unit
+        feature["missing_codes"] = [*column.codes, *column.blank_codes]
+    return feature
 
 
 def _summarise_model(name: str, results: ModelResults) -> ModelSummary:

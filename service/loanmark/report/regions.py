@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from loanmark.arrays import Array
 from loanmark.report.schemas import Axis, Regions
-from loanmark.schema.text import Value
 from loanmark.scoring.manifest import Histogram
 from loanmark.scoring.policy import DECISIONS
 from loanmark.scoring.version import Version
@@ -19,8 +19,7 @@ def score_regions(version: Version, model: str) -> Regions:
     manifest = version.manifest
     x_axis = _make_axis(manifest.histograms[0])
     y_axis = _make_axis(manifest.histograms[1]) if len(manifest.histograms) > 1 else None
-    applicants = _grid_applicants(manifest.inputs.example, x_axis, y_axis)
-    scores = version.score(manifest.inputs.encode_rows(applicants), model)
+    scores = version.score_terms(_grid_values(version, x_axis, y_axis), model)
 
     grid_shape = (-1, len(x_axis["values"]))
     risk = scores.probabilities[:, 0].reshape(grid_shape).round(4)
@@ -47,15 +46,19 @@ def _make_axis(histogram: Histogram) -> Axis:
     return {"name": histogram.name, "values": steps.tolist()}
 
 
-def _grid_applicants(
-    typical: dict[str, Value], x_axis: Axis, y_axis: Axis | None
-) -> list[dict[str, Value]]:
-    """Return an applicant for each point of the grid, row by row."""
-    grid_row = [typical | {x_axis["name"]: x} for x in x_axis["values"]]
-    if y_axis is None:
-        return grid_row
-    applicants = []
-    for y in y_axis["values"]:
-        for applicant in grid_row:
-            applicants.append(applicant | {y_axis["name"]: y})
-    return applicants
+def _grid_values(version: Version, x_axis: Axis, y_axis: Axis | None) -> Array:
+    """Return the term values, (terms, points), at each point of the grid, row by row."""
+    inputs, names = version.manifest.inputs, version.terms.names
+    axes = [y_axis, x_axis] if y_axis else [x_axis]
+    grids = np.meshgrid(*map(_term_values, axes), indexing="ij")
+    typical = version.terms.evaluate(inputs.encode_rows([inputs.example]))
+    values = np.repeat(typical, grids[0].size, axis=1)
+    for axis, grid in zip(axes, grids):
+        values[names.index(axis["name"])] = grid.ravel()
+    return values
+
+
+def _term_values(axis: Axis) -> Array:
+    """Return an axis's numbers. A level's term value is its position."""
+    steps = axis["values"]
+    return np.arange(len(steps)) if isinstance(steps[0], str) else np.array(steps)

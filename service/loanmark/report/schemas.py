@@ -10,7 +10,7 @@ from pydantic import with_config
 from typing_extensions import TypedDict
 
 from loanmark.evaluation.figures import Figures
-from loanmark.schema.config import TransformName
+from loanmark.schema.config import Formula, TransformName
 from loanmark.schema.roles import LeftOut
 from loanmark.schema.text import Value
 from loanmark.scoring.backtest import GroupOutcomes, Strategy
@@ -19,13 +19,24 @@ from loanmark.scoring.policy import Decision, Policy
 
 
 class PublicFeature(TypedDict):
-    """A column that callers send. A category has `categories`, and a number has a `unit`."""
+    """A column that callers send. A category has `categories`, a number its `unit` and codes."""
 
     name: str
-    type: Literal["number", "category"]
+    label: str | None
+    type: Literal["number", "category", "date"]
     has_blanks: bool
     categories: NotRequired[list[str]]
     unit: NotRequired[str]
+    missing_codes: NotRequired[list[str]]
+
+
+class DerivedColumn(TypedDict):
+    """A column that is scored, and that the service works out from its `inputs`."""
+
+    name: str
+    label: str | None
+    formula: Formula
+    inputs: list[str]
 
 
 class Headline(TypedDict):
@@ -68,6 +79,7 @@ class Overview(TypedDict):
     transform: TransformName
     policy: Policy | None
     features: list[PublicFeature]
+    derived: list[DerivedColumn]
     example: dict[str, Value]
     left_out: list[LeftOut]
     models: list[ModelSummary]
@@ -122,6 +134,9 @@ class Curve(TypedDict):
     effects: list[float]
     standard_errors: list[float]
     blank_effect: float | None
+    label: NotRequired[str | None]
+    special_values: NotRequired[list[float | str]]
+    special_effects: NotRequired[list[float]]
 
 
 class DiscriminantAxis(TypedDict):

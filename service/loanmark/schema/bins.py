@@ -30,7 +30,9 @@ def quantile_edges(values: Array, bin_count: int) -> list[float]:
     return [rounded((below + above) / 2, above - below) for below, above in gaps]
 
 
-def crosstab(bins: Array, bin_count: int, classes: Array, class_count: int) -> Array:
-    """The number of rows in each bin and class, (bins, classes)."""
+def crosstab(
+    bins: Array, bin_count: int, classes: Array, class_count: int, weights: Array | None = None
+) -> Array:
+    """The number of rows, or their weight, in each bin and class, (bins, classes)."""
     cells = bins.astype(np.intp) * class_count + classes
-    return np.bincount(cells, minlength=bin_count * class_count).reshape(bin_count, class_count)
+    return np.bincount(cells, weights, bin_count * class_count).reshape(bin_count, class_count)

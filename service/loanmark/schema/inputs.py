@@ -5,9 +5,9 @@ is NaN. A category is its position in the input's list, or `UNSEEN`. What is sco
 from these, in `features.terms`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -15,51 +15,112 @@ from pydantic import Field
 
 from loanmark.arrays import Array
 from loanmark.schema.base import Frozen
-from loanmark.schema.numerals import MISSING_MARKS, Mark, numbers_among
-from loanmark.schema.text import Codes, Value
+from loanmark.schema.numerals import BLANKS, MISSING_MARKS, Mark, numbers_among
+from loanmark.schema.text import Codes, Value, canonical
 
 UNSEEN = -1
+# The input values of codes that are words, in a column of numbers, lie at this and below.
+WORD_CODE = -1e200
 
 
-class NumberInput(Frozen):
-    """A column of numbers, with the decimal mark and the unit that it had in training."""
+class _Input(Frozen):
+    """`label` is the name shown to people. `blank_codes` are values that stand for a blank."""
+
+    name: str
+    label: str | None = None
+    has_blanks: bool
+    blank_codes: list[str] = []
+
+    @cached_property
+    def blanks(self) -> frozenset[str]:
+        """The texts that are blank among numbers or dates, in their canonical form."""
+        return BLANKS | set(map(canonical, self.blank_codes))
+
+    def without_codes(self, values: Array) -> Array:
+        """These input values, with a blank for each that is a code and no quantity."""
+        return values
+
+
+class NumberInput(_Input):
+    """A column of numbers, with the decimal mark and the unit that it had in training.
+
+    `codes` are the codes for unknown that have an effect of their own, each with its input value.
+    """
 
     type: Literal["number"] = "number"
-    name: str
     typical: float
-    has_blanks: bool
+    codes: dict[str, float] = {}
     decimal_mark: Mark | None = None
     unit: str = ""
 
+    @cached_property
+    def word_codes(self) -> dict[str, float]:
+        """The `codes` that are no numbers, by their canonical form."""
+        return {canonical(code): value for code, value in self.codes.items() if value <= WORD_CODE}
 
-class CategoryInput(Frozen):
+    def without_codes(self, values: Array) -> Array:
+        if not self.codes:
+            return values
+        return np.where(np.isin(values, list(self.codes.values())), np.nan, values)
+
+    def encode(self, cells: Iterable[Any]) -> Iterable[float]:
+        if not self.word_codes:
+            return cells
+        return (self.word_codes[canonical(c)] if isinstance(c, str) else c for c in cells)
+
+
+class CategoryInput(_Input):
     """A column of categories.
 
     Format 1 took `1.1` and `1.10` for one category, so its columns `ignore_trailing_zeros`.
     """
 
     type: Literal["category"] = "category"
-    name: str
     typical: str
-    has_blanks: bool
     categories: list[str]
     ignore_trailing_zeros: bool = False
 
+    @cached_property
+    def codes(self) -> Codes:
+        """Each category's input value. A mark such as `NA` is a blank, unless it is a category."""
+        blanks = dict.fromkeys([*MISSING_MARKS, *self.blank_codes], np.nan)
+        positions = {name: position for position, name in enumerate(self.categories)}
+        return Codes(blanks | positions, UNSEEN, ignore_trailing_zeros=self.ignore_trailing_zeros)
 
-Input = Annotated[NumberInput | CategoryInput, Field(discriminator="type")]
+    def encode(self, cells: Iterable[Any]) -> Iterable[float]:
+        return map(self.codes.__getitem__, cells)
+
+
+class DateInput(_Input):
+    """A column of dates, as a source of a derived column.
+
+    It takes ISO 8601, or the `pattern` that it had in training. The input value of 31 January 2020
+    is 20200131.
+    """
+
+    type: Literal["date"] = "date"
+    typical: str
+    pattern: str
+
+    def encode(self, cells: Iterable[Any]) -> Iterable[float]:
+        """The input values of dates that validation has put into ISO 8601."""
+        return (float(cell.replace("-", "")) if cell else np.nan for cell in cells)
+
+
+Input = Annotated[NumberInput | CategoryInput | DateInput, Field(discriminator="type")]
 
 
 class Inputs(Frozen):
     """All the inputs of a version.
 
-    `missing_codes` are the values that mean unknown. `ignored` names the training table's other
-    columns, which callers may send too, and `ids` those of them that `score` copies out.
+    `ignored` names the training table's other columns, which callers may send too, and `ids` those
+    of them that `score` copies out. Labelled rows that have the column `weight` are weighted by it.
     """
 
     columns: list[Input]
-    missing_codes: list[str] = []
     ignored: list[str] = []
     ids: list[str] = []
+    weight: NumberInput | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -74,33 +135,9 @@ class Inputs(Frozen):
         """An applicant with every input at its typical value."""
         return {column.name: column.typical for column in self.columns}
 
-    @cached_property
-    def codes(self) -> dict[str, Codes]:
-        """For each column of categories, the input value of each category.
-
-        A mark such as `NA` is a blank, unless training had it as a category.
-        """
-        blanks = dict.fromkeys([*MISSING_MARKS, *self.missing_codes], np.nan)
-        codes = {}
-        for column in self.columns:
-            if isinstance(column, CategoryInput):
-                positions = {name: position for position, name in enumerate(column.categories)}
-                codes[column.name] = Codes(
-                    blanks | positions, UNSEEN, ignore_trailing_zeros=column.ignore_trailing_zeros
-                )
-        return codes
-
-    @cached_property
-    def missing_numbers(self) -> list[float]:
-        return numbers_among(self.missing_codes)
-
     def encode(self, cells: Mapping[str, Sequence[Any]]) -> Array:
         """Input values from validated JSON values, given column by column."""
-        codes = self.codes
-        columns: list[Iterable[float]] = [
-            map(codes[name].__getitem__, cells[name]) if name in codes else cells[name]
-            for name in self.names
-        ]
+        columns = [encode(cells[name]) for name, encode in self._encoders]
         rows = len(cells[self.names[0]])
         values = np.fromiter(chain.from_iterable(columns), float, len(columns) * rows)
         return self.blank_missing(values.reshape(len(columns), rows))
@@ -110,11 +147,33 @@ class Inputs(Frozen):
         return self.encode(by_column(rows, self.names))
 
     def blank_missing(self, values: Array) -> Array:
-        """Makes each number that stands for unknown a blank, in place."""
-        if self.missing_numbers:
-            is_number = np.array([[name not in self.codes] for name in self.names])
-            values[np.isin(values, self.missing_numbers) & is_number] = np.nan
+        """Makes each number that stands for a blank a blank, in place."""
+        for numbers in self._blank_numbers:
+            values[values == numbers] = np.nan
         return values
+
+    @cached_property
+    def _encoders(self) -> list[tuple[str, Callable[[Iterable[Any]], Iterable[float]]]]:
+        """Each input's name and encoder. Plain numbers need none, and `iter` is the cheapest."""
+        return [
+            (c.name, iter if isinstance(c, NumberInput) and not c.word_codes else c.encode)
+            for c in self.columns
+        ]
+
+    @cached_property
+    def _blank_numbers(self) -> list[Array]:
+        """Each input's first number that stands for a blank, (inputs, 1); then each one's next."""
+        by_input = [
+            numbers_among(column.blank_codes) if isinstance(column, NumberInput) else []
+            for column in self.columns
+        ]
+        return [np.array(numbers)[:, None] for numbers in zip_longest(*by_input, fillvalue=np.nan)]
+
+
+def shown_number(value: float, codes: Mapping[str, float]) -> str | float:
+    """An input value as callers send it, which for a code that is a word is that word."""
+    words = (code for code, code_value in codes.items() if code_value == value <= WORD_CODE)
+    return next(words, value)
 
 
 def by_column(rows: Sequence[Mapping[str, Any]], names: Sequence[str]) -> dict[str, Sequence[Any]]:

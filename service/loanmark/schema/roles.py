@@ -9,6 +9,8 @@ class Role(StrEnum):
     SCORED = "scored"
     IGNORED = "ignored"
     ID = "id"  # copied to the output of `score`
+    BORROWER = "borrower"  # an ID whose rows stay on one side of every split
+    WEIGHT = "weight"  # how many loans each row stands for
     PROTECTED = "protected"  # used only to report outcomes by group
 
 

@@ -17,6 +17,11 @@ _ID_NAME = re.compile(
     r"|(cust(omer)?|client|borrower|member|user|loan|acct|account|app(lication)?)"
     r" ?(id|no|nr|num(ber)?)"
 )
+_CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# The accents of Latin and Cyrillic letters, and Arabic's optional vowel signs.
+_ACCENT = re.compile(r"[\u0300-\u036f\u064b-\u065f]")
+# Letters that Unicode does not split into a plain letter and an accent.
+_PLAIN_LETTERS = str.maketrans("\N{LATIN SMALL LETTER DOTLESS I}łđø", "ildo")
 _EXACT_DIGITS = 60
 _EXACT = Context(prec=_EXACT_DIGITS)
 
@@ -51,12 +56,20 @@ def canonical(value: Value) -> str:
 
 
 def words(name: str) -> list[str]:
-    """The words of a column's name: `MaritalStatus` and `MARITAL_STATUS` give the same."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    return re.findall(r"[^\W\d_]+", spaced.casefold())
+    """The words of a column's name, in lower case and without accents or digits.
+
+    `MaritalStatus` and `MARITAL_STATUS` give the same, as do `Género` and `genero`.
+    """
+    plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", name)))
+    spaced = _CAMEL_CASE_BREAK.sub(" ", plain).casefold().translate(_PLAIN_LETTERS)
+    # Hindi, Bengali and Thai write vowels as marks (M), which belong to the word like letters (L).
+    return "".join(
+        char if unicodedata.category(char)[0] in "LM" else " " for char in spaced
+    ).split()
 
 
 def is_id_name(name: str) -> bool:
+    """Whether a column is named like an ID. Its values may still show that it is a count."""
     return bool(_ID_NAME.fullmatch(" ".join(words(name))))
 
 

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from loanmark.arrays import Array
 from loanmark.evaluation.confusion import ratio
-from loanmark.scoring.policy import APPROVE, DECLINE, Policy, break_even
+from loanmark.scoring.policy import APPROVE, DECLINE, Policy, break_even, risk_quantiles
 
 STRATEGY_QUANTILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 # Declines exactly where the default is the more probable class.
@@ -20,13 +20,18 @@ class Backtest:
     """The training rows, as the default model scored them out of their folds.
 
     `risk`, `flagged` and `defaulted` are (rows,). `groups` has, for each protected column, the
-    names of its groups and each row's position among them.
+    names of its groups and each row's position among them. Every rate respects the `weights`.
     """
 
     risk: Array
     flagged: Array
     defaulted: Array
     groups: dict[str, tuple[list[str], Array]]
+    weights: Array | None = None
+
+    def total(self, rows: Array | slice = np.s_[:]) -> float:
+        """The number of these rows or, if there are weights, their weight."""
+        return float(len(self.risk[rows]) if self.weights is None else self.weights[rows].sum())
 
     def decisions(self, policy: Policy) -> Array:
         return policy.decide(self.risk, self.flagged)
@@ -64,8 +69,12 @@ def decision_outcomes(policy: Policy, counts: Array) -> DecisionOutcomes:
     return {"approve": approve, "refer": refer, "decline": decline, "cost": cost, "profit": profit}
 
 
-def _band(bad: int, good: int) -> Band:
-    return {"rows": bad + good, "defaults": bad, "default_rate": ratio(bad, bad + good)}
+def _band(bad: float, good: float) -> Band:
+    return {
+        "rows": round(bad + good),
+        "defaults": round(bad),
+        "default_rate": ratio(bad, bad + good),
+    }
 
 
 class Strategy(TypedDict):
@@ -80,7 +89,7 @@ class Strategy(TypedDict):
 
 def strategy(backtest: Backtest, policy: Policy | None) -> list[Strategy]:
     """The strategy table: at each tenth of the rows, and at the policy's own cut-offs."""
-    quantiles = np.quantile(backtest.risk, STRATEGY_QUANTILES).tolist()
+    quantiles = risk_quantiles(backtest.risk, STRATEGY_QUANTILES, backtest.weights)
     cutoffs = {float(f"{cutoff:.3g}") for cutoff in quantiles} | {1.0}
     if policy:
         cutoffs |= {policy.approve_below, policy.decline_from}
@@ -92,8 +101,8 @@ def strategy(backtest: Backtest, policy: Policy | None) -> list[Strategy]:
 
 def _strategy_row(backtest: Backtest, policy: Policy) -> Strategy:
     is_approved = backtest.decisions(policy) == APPROVE
-    rows, approved = len(is_approved), int(is_approved.sum())
-    approved_defaults = int(backtest.defaulted[is_approved].sum())
+    rows, approved = backtest.total(), backtest.total(is_approved)
+    approved_defaults = backtest.total(is_approved & backtest.defaulted)
     profit = None
     if policy.loss and policy.margin:
         earned = (approved - approved_defaults) * policy.margin
@@ -102,7 +111,7 @@ def _strategy_row(backtest: Backtest, policy: Policy) -> Strategy:
         "cutoff": policy.approve_below,
         "approved": approved / rows,
         "default_rate": ratio(approved_defaults, approved),
-        "defaults_caught": 1 - approved_defaults / int(backtest.defaulted.sum()),
+        "defaults_caught": 1 - approved_defaults / backtest.total(backtest.defaulted),
         "profit": profit,
     }
 
@@ -110,7 +119,8 @@ def _strategy_row(backtest: Backtest, policy: Policy) -> Strategy:
 class GroupOutcomes(TypedDict):
     """Outcomes for one protected group.
 
-    Without a policy nobody is approved, and the errors are those of the most probable class.
+    Without a policy nobody is approved, and the errors are those of the most probable class. `rows`
+    and `defaults` count rows, whatever their weights.
     """
 
     column: str
@@ -124,22 +134,22 @@ class GroupOutcomes(TypedDict):
 
 def outcomes_by_group(backtest: Backtest, policy: Policy | None) -> list[GroupOutcomes]:
     decisions = backtest.decisions(policy or _MOST_PROBABLE)
+    approved, declined, total = decisions == APPROVE, decisions == DECLINE, backtest.total
     table: list[GroupOutcomes] = []
     for column, (names, positions) in backtest.groups.items():
         for position, name in enumerate(names):
             members = positions == position
-            defaulted = backtest.defaulted[members]
-            approved, declined = decisions[members] == APPROVE, decisions[members] == DECLINE
-            rows, defaults = len(defaulted), int(defaulted.sum())
+            bad, good = members & backtest.defaulted, members & ~backtest.defaulted
+            approval_rate = ratio(total(members & approved), total(members))
             table.append(
                 {
                     "column": column,
                     "group": name,
-                    "rows": rows,
-                    "defaults": defaults,
-                    "approval_rate": ratio(approved.sum(), rows) if policy else None,
-                    "false_positive_rate": ratio(declined[~defaulted].sum(), rows - defaults),
-                    "false_negative_rate": ratio(approved[defaulted].sum(), defaults),
+                    "rows": int(members.sum()),
+                    "defaults": int(bad.sum()),
+                    "approval_rate": approval_rate if policy else None,
+                    "false_positive_rate": ratio(total(good & declined), total(good)),
+                    "false_negative_rate": ratio(total(bad & approved), total(bad)),
                 }
             )
     return table

@@ -1,7 +1,7 @@
 """A version against labelled rows: for the routes, the command line and training alike."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from typing_extensions import TypedDict
@@ -14,14 +14,7 @@ from loanmark.evaluation.tally import Tally
 from loanmark.schema.bins import crosstab
 from loanmark.scoring.backtest import DecisionOutcomes, decision_outcomes
 from loanmark.scoring.policy import DECISIONS
-from loanmark.scoring.version import Version
-
-
-class LabelledRows(NamedTuple):
-    """Input values, (inputs, rows), and each row's class or `UNLABELLED`."""
-
-    input_values: Array
-    classes: Array
+from loanmark.scoring.version import LabelledRows, Version
 
 
 class Evaluation(Figures):
@@ -29,7 +22,8 @@ class Evaluation(Figures):
 
     Rows that the model was trained on flatter it, and `training_rows` counts them. Were all rows
     new, about `training_rows_by_chance` would equal a training row all the same.
-    `unlabelled_rows`, blank or still open, are left out of every other figure.
+    `unlabelled_rows`, blank or still open, are left out of every other figure. `weighted_by` names
+    the column of weights, if the rows had the one that training had.
     """
 
     model: str
@@ -39,6 +33,7 @@ class Evaluation(Figures):
     training_rows_by_chance: int
     unlabelled_rows: int
     flagged_rows: int
+    weighted_by: str | None
     decisions: DecisionOutcomes | None
 
 
@@ -61,33 +56,43 @@ class Evaluator:
         self.version = version
         self.threshold = threshold
         self.tallies = {model: Tally(version.manifest.labels.classes) for model in models}
-        self._decision_counts = {model: np.zeros((len(DECISIONS), 2), int) for model in models}
+        self._decision_counts = {model: np.zeros((len(DECISIONS), 2)) for model in models}
         self._training_rows = 0
         self._unlabelled_rows = 0
         self._flagged_rows = 0
+        self._weighted_by: str | None = None
 
     def add(self, batches: Iterable[LabelledRows]) -> Self:
         class_count = len(self.version.manifest.labels.classes)
-        for input_values, classes in batches:
-            for rows in blocks(len(classes), len(input_values) + class_count):
-                self._add_block(input_values[:, rows], classes[rows])
+        for batch in batches:
+            for rows in blocks(len(batch.classes), len(batch.input_values) + class_count):
+                self._add_block(batch.take(rows))
         return self
 
-    def _add_block(self, input_values: Array, classes: Array) -> None:
-        labelled = classes >= 0
-        if not labelled.all():
-            self._unlabelled_rows += int((~labelled).sum())
-            input_values, classes = input_values[:, labelled], classes[labelled]
+    def _add_block(self, rows: LabelledRows) -> None:
+        is_labelled = rows.classes >= 0
+        if not is_labelled.all():
+            self._unlabelled_rows += int((~is_labelled).sum())
+            rows = rows.take(is_labelled)
+        input_values, classes, weights = rows
         if not len(classes):
             return
+        if weights is not None:
+            self._check_weights(weights)
         self._training_rows += int(self.version.trained_on(input_values, classes).sum())
         for model, tally in self.tallies.items():
             scores = self.version.score(input_values, model, self.threshold)
-            tally.add(classes, scores.predicted, scores.probabilities)
+            tally.add(classes, scores.predicted, scores.probabilities, weights)
             if scores.decisions is not None:
-                counts = crosstab(scores.decisions, len(DECISIONS), classes, 2)
+                counts = crosstab(scores.decisions, len(DECISIONS), classes, 2, weights)
                 self._decision_counts[model] += counts
         self._flagged_rows += int(scores.flagged.sum())  # the same under every model
+
+    def _check_weights(self, weights: Array) -> None:
+        column = self.version.manifest.inputs.weight
+        self._weighted_by = column.name if column else None
+        if not (weights > 0).all():
+            raise InputError(Fault("every labelled row needs a weight above 0", self._weighted_by))
 
     def evaluation(self, model: str) -> Evaluation:
         manifest, tally = self.version.manifest, self.tallies[model]
@@ -95,7 +100,8 @@ class Evaluator:
             raise InputError(Fault("no row has a label to evaluate", manifest.labels.target))
         decisions = None
         if manifest.policy:
-            decisions = decision_outcomes(manifest.policy, self._decision_counts[model])
+            counts = self._decision_counts[model]
+            decisions = decision_outcomes(manifest.policy, counts * (tally.rows / counts.sum()))
         return {
             "model": model,
             "version": self.version.name,
@@ -104,6 +110,7 @@ class Evaluator:
             "training_rows_by_chance": round(manifest.repeat_share * tally.rows),
             "unlabelled_rows": self._unlabelled_rows,
             "flagged_rows": self._flagged_rows,
+            "weighted_by": self._weighted_by,
             "decisions": decisions,
             **tally.figures(),
         }

@@ -6,7 +6,7 @@ from typing import Any
 from loanmark.evaluation.figures import Figures
 from loanmark.features.terms import NumberTerm, Term
 from loanmark.schema.base import Frozen
-from loanmark.schema.config import TransformName
+from loanmark.schema.config import Config, TransformName
 from loanmark.schema.inputs import Inputs
 from loanmark.schema.labels import Labels
 from loanmark.schema.roles import LeftOut
@@ -73,11 +73,13 @@ class ModelResults(Frozen):
 class Manifest(Frozen):
     """Everything about a version but its models' arrays.
 
+    `config` is the one that it was trained with, apart from the policy. Format 1 kept none.
     `repeat_share` is the share of training rows that equal another, and so the chance that a new
     row equals one too.
     """
 
     created: str
+    config: Config | None = None
     data: DataSummary
     labels: Labels
     inputs: Inputs

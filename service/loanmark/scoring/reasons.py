@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from loanmark.arrays import Array
-from loanmark.features.terms import CategoryTerm, Terms
+from loanmark.features.terms import CategoryTerm, NumberTerm, Terms
+from loanmark.schema.inputs import WORD_CODE
 from loanmark.scoring.policy import APPROVE
 
 DEFAULT_REASONS = 4
@@ -53,6 +54,13 @@ class Explainer:
             if isinstance(term, CategoryTerm):
                 self._categories += term.categories
         self._first_category = np.array(first_categories)
+        # A code that is a word is shown as a category is: each one's term, value and position.
+        self._word_codes = []
+        for index, term in enumerate(terms):
+            for code, value in term.codes.items() if isinstance(term, NumberTerm) else ():
+                if value <= WORD_CODE:
+                    self._word_codes.append((index, value, len(self._categories)))
+                    self._categories.append(code)
 
     def reasons(
         self,
@@ -89,6 +97,9 @@ class Explainer:
         categories = np.where(
             is_category & (numbers >= 0), numbers + self._first_category.take(ranked), 0
         )
+        for term, value, position in self._word_codes:
+            is_code = (ranked == term) & (numbers == value)
+            categories[is_code], numbers[is_code] = position, np.nan
         numbers[is_category] = np.nan
         return Reasons(
             counts=counts,

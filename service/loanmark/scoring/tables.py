@@ -16,10 +16,10 @@ from loanmark.readers.source import Source, open_table
 from loanmark.readers.table import Block, Table
 from loanmark.schema.numerals import Mark
 from loanmark.schema.text import canonical, is_id_name
-from loanmark.scoring.evaluator import Evaluation, Evaluator, LabelledRows
+from loanmark.scoring.evaluator import Evaluation, Evaluator
 from loanmark.scoring.policy import DECISIONS, points
 from loanmark.scoring.reasons import Reasons, Texts
-from loanmark.scoring.version import Scores, Version
+from loanmark.scoring.version import LabelledRows, Scores, Version
 from loanmark.threads import parallel, single_threaded_blas
 
 CELLS_AT_ONCE = 1 << 21
@@ -51,13 +51,21 @@ class TableScorer:
         return self._map(lambda applicants, values, _: (values, applicants.lines))
 
     def labelled_rows(self) -> Iterator[LabelledRows]:
-        labels = self.version.manifest.labels
+        """The rows with their classes, and with their weights if the table has that column."""
+        labels, weight = self.version.manifest.labels, self._inputs.weight
         *_, target = self.table.find([*self._inputs.names, labels.target])
+        has_weights = weight and canonical(weight.name) in map(canonical, self.table.names)
+        weight_names = self.table.find([weight.name]) if weight and has_weights else []
 
         def label(applicants: Block, values: Array, _: Block) -> LabelledRows:
-            return LabelledRows(values, cells.classes(applicants, target, labels))
+            weights = None
+            if weight and weight_names:
+                weights = cells.weights(
+                    applicants, weight_names[0], weight, self._numbers.for_block()
+                )
+            return LabelledRows(values, cells.classes(applicants, target, labels), weights)
 
-        return self._map(label, also_needed=[target])
+        return self._map(label, also_needed=[target, *weight_names])
 
     def scored(self, model: str, threshold: float | None, reasons: int) -> Iterator[pl.DataFrame]:
         """One row out for each row in, in order, behind the table's ID columns."""

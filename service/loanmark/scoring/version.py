@@ -46,12 +46,23 @@ class Scores(NamedTuple):
     reasons: Reasons | None
 
 
-class HeldOut(NamedTuple):
-    """The rows that training held out: as they were read, as input values, and their classes."""
+class LabelledRows(NamedTuple):
+    """Input values, (inputs, rows), with each row's class or `UNLABELLED`, and any weights."""
 
-    block: "Block"
     input_values: Array
     classes: Array
+    weights: Array | None = None
+
+    def take(self, rows: Array | slice) -> "LabelledRows":
+        weights = None if self.weights is None else self.weights[rows]
+        return LabelledRows(self.input_values[:, rows], self.classes[rows], weights)
+
+
+class HeldOut(NamedTuple):
+    """The rows that training held out: as they were read, and ready to score."""
+
+    block: "Block"
+    rows: LabelledRows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,8 +121,13 @@ class Version:
 
         `input_values` is (inputs, rows), and `reasons` is the most to give for each row.
         """
+        return self.score_terms(self.terms.evaluate(input_values), model, threshold, reasons)
+
+    def score_terms(
+        self, values: Array, model: str, threshold: float | None = None, reasons: int = 0
+    ) -> Scores:
+        """The rest of that path, from the term `values` on. Charts vary those directly."""
         fitted, policy = self.models[model], self.manifest.policy
-        values = self.terms.evaluate(input_values)
         flags = self.terms.flags(values)
         flagged = np.logical_or.reduce(flags, axis=0)
         X = fitted.transform.apply(values, flags)

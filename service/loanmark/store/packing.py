@@ -106,6 +106,7 @@ def _pack_backtest(backtest: Backtest) -> State:
         "flagged": backtest.flagged,
         "defaulted": backtest.defaulted,
         "groups": backtest.groups,
+        "weights": backtest.weights,
     }
 
 
@@ -116,6 +117,7 @@ def _unpack_backtest(state: State) -> Backtest:
         flagged=state.get("flagged", np.zeros(len(state["risk"]), bool)),
         defaulted=state["defaulted"],
         groups=state["groups"],
+        weights=state.get("weights"),
     )
 
 

@@ -20,8 +20,16 @@ Fitted = TypeVar("Fitted", bound=Storable)
 
 
 def to_stored(fitted: Storable) -> dict[str, Any]:
-    """The fields of a transform or classifier, under their stored names."""
-    return {key: getattr(fitted, field) for key, field in _stored_names(type(fitted)).items()}
+    """The fields of a transform or classifier, under their stored names.
+
+    A field that is None by default is left out until it is used. So a file that does not need a
+    newer field is the same as one saved before that field existed.
+    """
+    cls: type[Any] = type(fitted)
+    stored_names = _stored_names(cls)
+    optional = [field.name for field in fields(cls) if field.default is None]
+    unused = [name for name in optional if getattr(fitted, name) is None]
+    return {key: getattr(fitted, name) for key, name in stored_names.items() if name not in unused}
 
 
 def from_stored(cls: type[Fitted], state: Mapping[str, Any]) -> Fitted:

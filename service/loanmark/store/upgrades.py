@@ -20,8 +20,7 @@ def _from_format_1(document: Document) -> Document:
     columns = document["columns"]
     return document | {
         "inputs": {
-            "columns": [_input(feature) for feature in columns["features"]],
-            "missing_codes": columns["missing"],
+            "columns": [_input(feature, columns["missing"]) for feature in columns["features"]],
             "ignored": columns["unscored"],
             "ids": columns["ids"],
         },
@@ -34,8 +33,9 @@ def _from_format_1(document: Document) -> Document:
     }
 
 
-def _input(feature: Document) -> Document:
+def _input(feature: Document, missing: list[str]) -> Document:
     shared = {key: feature[key] for key in ("type", "name", "typical", "has_blanks")}
+    shared["blank_codes"] = missing
     if feature["type"] == "category":
         return shared | {"categories": feature["categories"], "ignore_trailing_zeros": True}
     return shared | {"decimal_mark": feature["mark"], "unit": feature["unit"]}

@@ -4,61 +4,64 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from loanmark.arrays import Array
 from loanmark.errors import InputError, Message, Option, listed, quoted
-from loanmark.features.terms import CategoryTerm, NumberTerm
 from loanmark.readers import cells
 from loanmark.readers.cells import NumberCells
-from loanmark.readers.numbers import NumberReader, blank_spellings, is_blank
+from loanmark.readers.numbers import NumberReader, blank_spellings, is_among
 from loanmark.readers.table import Block
-from loanmark.schema.bins import rounded
 from loanmark.schema.config import Config
-from loanmark.schema.inputs import CategoryInput, NumberInput
+from loanmark.schema.inputs import WORD_CODE, NumberInput
 from loanmark.schema.numerals import LARGEST, Mark, Numeral, numbers_among, parse, unit_key
+from loanmark.schema.roles import Role
 from loanmark.schema.text import canonical
 from loanmark.training.diagnostics import Diagnostics
 
 # Up to this many different values may be a set of codes.
 FEW = 20
-MAX_LEVELS = 100
 SAMPLE_ROWS = 2000
-_BAND = re.compile(r"[<>]=? ?\d|\d ?(\+|(-|\N{EN DASH}|to) ?\d)|\d ?[^\W\d]+ ?\d")
 
 
 @dataclass(frozen=True)
 class NumberColumn:
     """A column that was read as numbers. Its `questions` are asked only if it is to be used.
 
-    `reader` holds what its cells show about the decimal mark.
+    `column` says how it was read, and `reader` holds what its cells show about the decimal mark.
+    `code_rows` counts the cells that hold each missing code.
     """
 
-    name: str
+    column: NumberInput
     values: Array
-    decimal_mark: Mark | None
-    unit: str
+    code_rows: dict[str, int]
     reader: NumberReader
     questions: list[Message]
+
+    @cached_property
+    def known_values(self) -> Array:
+        """The values, with a blank for each missing code."""
+        return self.column.without_codes(self.values)
 
 
 class _Candidate:
     """A column's cells, and which of its written texts are numbers."""
 
-    def __init__(self, block: Block, name: str, blanks: frozenset[str]) -> None:
+    def __init__(self, block: Block, name: str, config: Config) -> None:
         self.name = name
+        blanks = blank_spellings([*config.missing, *config.column(name).missing])
         self.cells = NumberCells(block, name)
         self.plain = self.cells.plain[np.isfinite(self.cells.plain)]
-        parsed = {text: parse(text) for text in self.cells.written if not is_blank(text, blanks)}
+        parsed = {text: parse(text) for text in self.cells.written if not is_among(text, blanks)}
         self.numerals = {text: numeral for text, numeral in parsed.items() if numeral}
-        if not self._shares_word_unit(list(parsed)):
+        if not self._shares_word_unit(list(parsed), config.column(name).type == "number"):
             self.numerals = {t: n for t, n in self.numerals.items() if not n.has_word_unit}
         self.words = [text for text in parsed if text not in self.numerals]
         self.word_rows = self.cells.rows_holding(self.words)
 
-    def _shares_word_unit(self, texts: list[str]) -> bool:
+    def _shares_word_unit(self, texts: list[str], is_declared: bool) -> bool:
         """Whether the column is of quantities with one word as their unit, as in `36 months`."""
         worded = {text: numeral for text, numeral in self.numerals.items() if numeral.has_word_unit}
         if len({unit_key(numeral.unit) for numeral in worded.values()}) != 1:
@@ -66,7 +69,7 @@ class _Candidate:
         others = len(self.cells.rows_holding([text for text in texts if text not in worded]))
         if self.plain.any() or others > 0.05 * len(self.cells.rows_holding(list(worded))):
             return False
-        return not _are_codes(worded)
+        return is_declared or not _are_codes(worded)
 
     def holds_numbers(self) -> bool:
         """Words among many different numbers, or rare ones, are faults. 0, 1, 2, `3+` are codes."""
@@ -108,25 +111,25 @@ def _are_codes(numerals: dict[str, Numeral]) -> bool:
     return bool(is_numbering or not (are_round or (is_set_apart and len(values) > FEW)))
 
 
-def read_numbers(
-    block: Block, names: Sequence[str], config: Config, reader: NumberReader, notes: list[str]
-) -> dict[str, NumberColumn]:
-    """Those of the named columns that hold numbers."""
-    blanks = blank_spellings(config.missing)
+def read_numbers(block: Block, config: Config, reader: NumberReader) -> dict[str, NumberColumn]:
+    """The columns that hold numbers, or that the config says do."""
+    needed = set(config.with_role(Role.WEIGHT))
+    needed.update(source for column in config.columns.values() for source in column.ratio or ())
     sample = block.take(np.s_[:: max(1, len(block) // SAMPLE_ROWS)])
     candidates = []
-    for name in names:
-        if _is_mostly_words(sample, name, blanks):
+    for name in block.frame.columns:
+        declared = config.column(name).type
+        if name in config.with_role(Role.WEIGHT) or declared == "number":
+            candidates.append(_Candidate(block, name, config))
+        elif declared == "category" or name == config.target:
             continue
-        candidate = _Candidate(block, name, blanks)
-        if candidate.holds_numbers():
-            candidates.append(candidate)
-        elif candidate.number_rows > len(candidate.word_rows):
-            shown = listed([quoted(text) for text in sorted(candidate.words)], 3)
-            count = len(candidate.word_rows)
-            notes.append(f"{name} is read as categories: {count:,} rows hold {shown}.")
+        elif name in needed or not _is_mostly_words(sample, name, config):
+            candidate = _Candidate(block, name, config)
+            if name in needed or candidate.holds_numbers():
+                candidates.append(candidate)
 
-    marks_in_file: set[Mark] = set().union(*(candidate.proven_marks for candidate in candidates))
+    wanted = [c for c in candidates if config.column(c.name).role is not Role.IGNORED]
+    marks_in_file: set[Mark] = set().union(*(candidate.proven_marks for candidate in wanted))
     columns = {}
     for candidate in candidates:
         marks = candidate.proven_marks or marks_in_file
@@ -135,9 +138,9 @@ def read_numbers(
     return columns
 
 
-def _is_mostly_words(sample: Block, name: str, blanks: frozenset[str]) -> bool:
+def _is_mostly_words(sample: Block, name: str, config: Config) -> bool:
     """A quick look, which spares us parsing every one of a million names."""
-    candidate = _Candidate(sample, name, blanks)
+    candidate = _Candidate(sample, name, config)
     return len(candidate.words) > FEW and len(candidate.word_rows) > candidate.number_rows
 
 
@@ -147,11 +150,42 @@ def _read(
     """A column's values, by the rule that will read it from now on."""
     name, units = candidate.name, candidate.units
     unit = units[0] if len(units) == 1 else ""
-    column = NumberInput(name=name, typical=0, has_blanks=True, decimal_mark=mark, unit=unit)
-    values = candidate.cells.read(column, blank_spellings(config.missing), reader)
-    values = np.where(np.isin(values, numbers_among(config.missing)), np.nan, values)
+    declared = config.column(name).missing
+    codes = _code_values([*declared, *config.missing])
+    column = NumberInput(
+        name=name, typical=0, has_blanks=True, codes=codes, decimal_mark=mark, unit=unit
+    )
+    values = candidate.cells.read(column, reader)
     reader.faults.clear()  # the questions below say more about them
 
+    # A code for any column is a plain blank, unless this one holds several that must stay apart.
+    code_rows = {code: int((values == value).sum()) for code, value in codes.items()}
+    matched = [code for code in codes if code not in declared and code_rows[code]]
+    kept = [*declared, *matched] if len(matched) > 1 else declared
+    blank_codes = {code: value for code, value in codes.items() if code not in kept}
+    values = np.where(np.isin(values, list(blank_codes.values())), np.nan, values)
+    column = NumberInput(
+        **column.model_dump(exclude={"codes", "blank_codes"}),
+        codes={code: value for code, value in codes.items() if code in kept},
+        blank_codes=list(blank_codes),
+    )
+    questions = _questions(candidate, block, column.without_codes(values))
+    return NumberColumn(column, values, code_rows, reader, questions)
+
+
+def _code_values(codes: Sequence[str]) -> dict[str, float]:
+    """The input value of each different missing code: its own, if it is a number."""
+    code_of: dict[float, str] = {}
+    for position, code in enumerate(
+        {canonical(code): code for code in reversed(codes)}.values(), 1
+    ):
+        (value,) = numbers_among([code]) or [WORD_CODE * position]
+        code_of[value] = code
+    return {code: value for value, code in reversed(code_of.items())}
+
+
+def _questions(candidate: _Candidate, block: Block, values: Array) -> list[Message]:
+    name, units = candidate.name, candidate.units
     questions = []
     if candidate.words:
         questions.append(_words_question(candidate, block))
@@ -161,13 +195,13 @@ def _read(
         questions.append(Message(f"In {name}, {shown}, which is too large. Correct the file."))
     if len(units) > 1:
         questions.append(Message(f"{name} mixes {listed(units)}. Convert it to one unit."))
-    if unit == "%":
+    if units == ["%"]:
         is_bare = ~candidate.cells.is_written
         fractions = np.flatnonzero(is_bare & (values > 0) & (values <= 1))
         if len(fractions) > np.sum(is_bare & (values > 1)) and np.nanmedian(values[~is_bare]) > 1:
             shown = cells.examples(block, name, fractions)
             questions.append(Message(f"{name} is in percent, but {shown}. Write them all one way."))
-    return NumberColumn(name, values, mark, unit, reader, questions)
+    return questions
 
 
 def _words_question(candidate: _Candidate, block: Block) -> Message:
@@ -184,78 +218,14 @@ def check_numbers(
     used: Sequence[NumberColumn], reader: NumberReader, diagnostics: Diagnostics
 ) -> None:
     """Asks each used column's questions, and about the decimal mark that they share."""
-    for column in used:
-        diagnostics.questions += column.questions
-        reader.merge(column.reader)
-        numeral = parse(f"1 {column.unit}")
-        if numeral and numeral.has_word_unit:
-            diagnostics.note(f"{column.name} is read as a number, in {quoted(column.unit)}.")
+    for read in used:
+        for question in read.questions:
+            diagnostics.ask(question)
+        reader.merge(read.reader)
+        name, unit = read.column.name, read.column.unit
+        if Numeral({}, unit).has_word_unit:
+            diagnostics.note(f"{name} is read as a number, in {quoted(unit)}.")
     try:
         reader.finish()
     except InputError as error:
         diagnostics.ask(error.message)
-
-
-def number_input(column: NumberColumn, is_training: Array) -> NumberInput:
-    values = column.values[is_training]
-    low, lower_quartile, median, upper_quartile, high = _quantiles(values, [0, 0.25, 0.5, 0.75, 1])
-    typical = rounded(median, (upper_quartile - lower_quartile) or high - low)
-    return NumberInput(
-        name=column.name,
-        typical=min(max(typical, low), high),
-        has_blanks=bool(np.isnan(values).any()),
-        decimal_mark=column.decimal_mark,
-        unit=column.unit,
-    )
-
-
-def number_term(name: str, inputs: list[str], values: Array, unit: str = "") -> NumberTerm:
-    """The term for these training values. Its range reaches their own width past each end."""
-    lowest, highest = _quantiles(values, [0, 1])
-    width = highest - lowest
-    # A column that is never negative in training has little room below zero.
-    low = max(lowest - width, -width / 20) if lowest >= 0 else lowest - width
-    if unit == "%" and lowest > 1:  # anything smaller may well be a fraction
-        low = max(low, 1.0)
-    has_blanks = bool(np.isnan(values).any())
-    return NumberTerm(
-        name=name, inputs=inputs, low=low, high=highest + width, has_blanks=has_blanks
-    )
-
-
-def _quantiles(values: Array, shares: list[float]) -> list[float]:
-    known = values[~np.isnan(values)]
-    return np.quantile(known if len(known) else [0.0], shares, method="nearest").tolist()
-
-
-def category_input(name: str, column: pl.Series, missing: Sequence[str]) -> CategoryInput:
-    """The input for a column's training rows. Its commonest categories are listed first."""
-    counts, blanks = cells.value_counts(column), {"", *map(canonical, missing)}
-    known = {
-        category: rows for category, rows in counts.items() if canonical(category) not in blanks
-    }
-    by_size = sorted(known, key=known.__getitem__, reverse=True) or ["(none)"]
-    common = set(by_size[:MAX_LEVELS])
-    return CategoryInput(
-        name=name,
-        typical=by_size[0],
-        categories=sorted(known, key=lambda category: category not in common) or by_size,
-        has_blanks=len(known) < len(counts),
-    )
-
-
-def category_term(column: CategoryInput) -> CategoryTerm:
-    return CategoryTerm(
-        name=column.name,
-        inputs=[column.name],
-        categories=column.categories,
-        common_count=min(len(column.categories), MAX_LEVELS),
-        has_blanks=column.has_blanks,
-    )
-
-
-def look_like_bands(categories: Sequence[str]) -> bool:
-    """Whether these categories seem to be ranges of a quantity, as `1-3 years` is."""
-    with_digits = [category for category in categories if re.search(r"\d", category)]
-    is_mostly_digits = len(with_digits) >= max(3, len(categories) / 2)
-    return is_mostly_digits and any(map(_BAND.search, with_digits))

@@ -7,8 +7,8 @@ from loanmark.readers import cells
 from loanmark.readers.numbers import NumberReader
 from loanmark.readers.table import Table
 from loanmark.schema.text import canonical
-from loanmark.scoring.evaluator import Evaluator, LabelledRows
-from loanmark.scoring.version import HeldOut, Version
+from loanmark.scoring.evaluator import Evaluator
+from loanmark.scoring.version import HeldOut, LabelledRows, Version
 
 MIN_ROWS = 20
 # Where more training rows than this equal another, a match says little about a row's past.
@@ -46,14 +46,13 @@ def compare(new: Version, live: Version, held_out: HeldOut) -> Message:
 
     # Where rows are often equal by chance, dropping the matches would keep only the surprises.
     can_recognise = live.manifest.repeat_share < MAX_REPEAT_SHARE
-    is_new = ~(live.trained_on(live_values, held_out.classes) & can_recognise)
+    is_new = ~(live.trained_on(live_values, held_out.rows.classes) & can_recognise)
     if is_new.sum() < MIN_ROWS:
         return Message(
             f"{opening}: only {is_new.sum()} held-out rows are new to it, too few to compare on."
         )
-    classes = held_out.classes[is_new]
-    new_tally = _tally(new, LabelledRows(held_out.input_values[:, is_new], classes))
-    live_tally = _tally(live, LabelledRows(live_values[:, is_new], classes))
+    new_tally = _tally(new, held_out.rows.take(is_new))
+    live_tally = _tally(live, held_out.rows._replace(input_values=live_values).take(is_new))
     which = (
         "that neither was trained on" if can_recognise else f"(some may have trained {live.name})"
     )

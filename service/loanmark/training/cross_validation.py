@@ -56,7 +56,7 @@ def cross_validate(
     rows: TrainingRows, config: Config, on_progress: OnProgress
 ) -> dict[str, Validated]:
     """The out-of-fold results of each classifier. Every fold fits its own transform."""
-    folds = split.folds(rows.y, config.folds, config.seed)
+    folds = split.folds(rows.y, config.folds, config.seed, rows.borrowers)
     ks = [config.k] if config.k else candidate_ks(len(rows.y))
     rows_by_fold = {}
     for name in config.classifiers:
@@ -108,5 +108,5 @@ def _score(
         scored = rows.take(fold_rows[block])
         by_k = candidates.probabilities(scored.matrix(transform))
         for tally, probabilities in zip(tallies.values(), by_k):
-            tally.add(scored.y, predict(probabilities, order), probabilities)
+            tally.add(scored.y, predict(probabilities, order), probabilities, scored.weights)
     return tallies

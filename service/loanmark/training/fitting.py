@@ -8,7 +8,7 @@ import numpy as np
 from loanmark.arrays import Array, blocks, stacked
 from loanmark.classifiers import CLASSIFIERS
 from loanmark.classifiers.base import Coding, TrainingSet
-from loanmark.features.curves import Curves, fit_curves
+from loanmark.features.curves import Curves, TermCurve, fit_curves
 from loanmark.features.standard import Standard
 from loanmark.features.terms import Terms
 from loanmark.schema.config import Config, TransformName
@@ -17,15 +17,36 @@ from loanmark.scoring.model import Model, Transform
 
 @dataclass(frozen=True)
 class TrainingRows:
-    """Term values, (terms, rows), with each row's class in `y` and the names of the `classes`."""
+    """Term values, (terms, rows), with each row's class in `y` and the names of the `classes`.
+
+    `weights` says how many loans each row stands for, and `borrowers` whose it is, where known.
+    """
 
     terms: Terms
     values: Array
     y: Array
     classes: list[str]
+    weights: Array | None = None
+    borrowers: Array | None = None
 
     def take(self, rows: Array) -> "TrainingRows":
-        return replace(self, values=self.values.take(rows, axis=1), y=self.y[rows])
+        return replace(
+            self,
+            values=self.values.take(rows, axis=1),
+            y=self.y[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            borrowers=None if self.borrowers is None else self.borrowers[rows],
+        )
+
+    def fit_weights(self) -> Array | None:
+        """The weights, scaled to add up to Kish's effective sample size, (Σw)² / Σw².
+
+        A fit then trusts the rows no more than their number deserves, whatever the weights' unit.
+        """
+        if self.weights is None:
+            return None
+        relative = self.weights / self.weights.max()
+        return relative * relative.sum() / (relative @ relative)
 
     def matrix(self, transform: Transform) -> Array:
         """These rows as a classifier takes them, (rows, matrix columns)."""
@@ -51,6 +72,7 @@ class Fitter:
         self.rows = rows
         self.config = config
         self._transformed: dict[TransformName, tuple[Transform, TrainingSet]] = {}
+        self._term_curves: list[TermCurve] = []
 
     def transformed(self, classifier: str) -> tuple[Transform, TrainingSet]:
         """The transform that this classifier works on, and the rows under it."""
@@ -63,9 +85,12 @@ class Fitter:
 
     def _fit_transform(self, name: TransformName) -> tuple[Transform, TrainingSet]:
         rows, config = self.rows, self.config
+        weights = rows.fit_weights()
         transform: Transform
         if name == "curves":
-            transform = fit_curves(rows.terms, rows.values, rows.y == 0, config.penalty)
+            transform, self._term_curves = fit_curves(
+                rows.terms, rows.values, rows.y == 0, weights, config.penalty
+            )
         else:
             transform = Standard.fit(rows.terms, rows.values, scaled=name == "standard")
         training = TrainingSet(
@@ -75,6 +100,7 @@ class Fitter:
             penalty=config.penalty,
             curves_intercept=transform.intercept if isinstance(transform, Curves) else None,
             seed=config.seed,
+            weights=weights,
         )
         return transform, training
 
@@ -93,5 +119,7 @@ class Fitter:
             learned["base_log_odds"] = float(average)
         if isinstance(transform, Curves):
             weights = log_odds.weights if log_odds else np.ones(len(terms))
-            learned["curves"] = transform.describe(terms, weights)
+            learned["curves"] = [
+                curve.describe(weight) for curve, weight in zip(self._term_curves, weights.tolist())
+            ]
         return Fitted(Model(transform, classifier, lowest_effects), learned)

@@ -6,23 +6,25 @@ import numpy as np
 
 from loanmark.arrays import Array
 from loanmark.classifiers import CLASSIFIERS
-from loanmark.errors import Fault, InputError, LoanmarkError, Option, listed, quoted
+from loanmark.errors import LoanmarkError, Message, Option, listed, quoted
 from loanmark.features.standard import matrix_columns
 from loanmark.readers import cells
 from loanmark.readers.numbers import NumberReader
 from loanmark.readers.source import Source, identify, open_table
-from loanmark.readers.table import Block, Table, concatenate
+from loanmark.readers.table import Block
 from loanmark.schema.config import Config
 from loanmark.schema.labels import Labels
-from loanmark.schema.text import canonical
-from loanmark.scoring.manifest import DataSummary, Strength
-from loanmark.training import split
+from loanmark.schema.roles import Role
+from loanmark.scoring.manifest import DataSummary
+from loanmark.training import date_columns, guards, leaks, loan_rows, split
+from loanmark.training.build_terms import FeatureBuilder, Features
+from loanmark.training.column_types import NumberColumn, read_numbers
 from loanmark.training.diagnostics import Diagnostics
 from loanmark.training.fitting import TrainingRows
-from loanmark.training.selection import Selection, screen, select
-from loanmark.training.target import amounts_among_labels, find_labels
+from loanmark.training.named_columns import in_table_spelling
+from loanmark.training.selection import Selection, guard_columns, select
+from loanmark.training.target import find_labels
 
-MAX_DAMAGED_SHARE = 0.05
 MAX_MATRIX_COLUMNS = 3000
 
 
@@ -30,52 +32,70 @@ MAX_MATRIX_COLUMNS = 3000
 class TrainingData:
     """The labelled rows of a table, held out or not, and what was settled about its columns.
 
-    `classes` and `is_training` have an entry for each row of `block`.
+    `classes`, `is_training` and `weights` have an entry for each row of `block`. `rows` has the
+    training rows alone. `config` is in the table's spelling.
     """
 
+    config: Config
     block: Block
     selection: Selection
+    features: Features
     classes: Array
     is_training: Array
+    weights: Array | None
+    rows: TrainingRows
     labels: Labels
     summary: DataSummary
-    strongest: list[Strength]
     notes: list[str]
-
-    def training_rows(self) -> TrainingRows:
-        terms = self.selection.terms
-        values = terms.evaluate(self.selection.input_values[:, self.is_training])
-        return TrainingRows(terms, values, self.classes[self.is_training], self.labels.classes)
 
 
 def prepare(source: Source, config: Config) -> TrainingData:
     """Reads the table, settles its labels, splits it, and runs the guards."""
     _check_classifiers(config)
-    diagnostics = Diagnostics()
+    diagnostics = Diagnostics(config)
+
+    # 1. Read the rows, and keep those with an outcome.
     with open_table(source, [config.target, *config.features], config.encoding) as table:
-        config = _in_table_spelling(config, table, diagnostics)
-        block = _sound_rows(table, config.target, diagnostics)
-    reader = NumberReader(config.decimal, comma_may_be_decimal=table.comma_may_be_decimal)
-    sound_rows = len(block)
-
+        config = in_table_spelling(config, table, diagnostics)
+        block = loan_rows.sound_rows(table, config, diagnostics)
+    sound_count = len(block)
     labels = find_labels(block.column(config.target), config, diagnostics)
-    if labels is None:
-        select(
-            block, np.ones(sound_rows, bool), config, reader, diagnostics
-        )  # for its own questions
+    classes = np.zeros(len(block), np.intp)
+    if labels:
+        block, classes = loan_rows.labelled_rows(block, labels, diagnostics)
+    reader = NumberReader(config.decimal, comma_may_be_decimal=table.comma_may_be_decimal)
+    numbers = read_numbers(block, config, reader)
+
+    # 2. Hold some out. From here on, only the training rows decide anything.
+    borrower = _find_borrower(block, numbers, config)
+    borrowers = split.number_borrowers(block.column(borrower)) if borrower else None
+    is_training, split_method = _split(block, classes, borrowers, config, diagnostics)
+    if borrower and borrowers is not None:
+        diagnostics.note(_borrowers_note(borrower, borrowers, is_training, config))
+    if labels:
+        _check_class_sizes(classes, borrowers, is_training, labels, config, diagnostics)
+
+    # 3. Give each column its role, and make the inputs and the terms.
+    columns = guard_columns(block, numbers, is_training, config)
+    selection = select(columns, sound_count, borrower, config, diagnostics)
+    builder = FeatureBuilder(block, numbers, is_training, config, diagnostics)
+    features = builder.build(selection, reader)
+    weights = _weights(block, numbers, config, diagnostics)
+    _check_can_fit(features, selection, labels, int(is_training.sum()), config, diagnostics)
+    if labels is None or not len(features.terms):
         raise diagnostics.error()
-    classes = cells.classes(block, config.target, labels)
-    if (classes < 0).any():
-        _note_unlabelled(block.take(np.flatnonzero(classes < 0)), config.target, diagnostics)
-        block, classes = block.take(np.flatnonzero(classes >= 0)), classes[classes >= 0]
 
-    is_training, split_method = _split(block, classes, config, diagnostics)
-    class_rows = np.bincount(classes[is_training], minlength=len(labels.classes))
-    _check_class_rows(class_rows, labels, config, diagnostics)
-
-    selection = select(block, is_training, config, reader, diagnostics)
-    strongest = screen(selection, block, is_training, classes, labels, config, diagnostics)
-    _check_can_fit(selection, labels, int(class_rows.sum()), config, diagnostics)
+    # 4. Look for columns that give the outcome away.
+    rows = TrainingRows(
+        terms=features.terms,
+        values=features.terms.evaluate(features.input_values[:, is_training]),
+        y=classes[is_training],
+        classes=labels.classes,
+        weights=None if weights is None else weights[is_training],
+        borrowers=None if borrowers is None else borrowers[is_training],
+    )
+    if labels.positive and config.lending:
+        _check_for_leaks(rows, columns, selection, config, diagnostics)
     if diagnostics.questions:
         raise diagnostics.error()
 
@@ -83,18 +103,28 @@ def prepare(source: Source, config: Config) -> TrainingData:
     summary = DataSummary(
         file=name,
         sha256=sha256,
-        rows=sound_rows + len(table.damaged),
+        rows=sound_count + len(table.damaged),
         damaged_rows=len(table.damaged),
-        unlabelled_rows=sound_rows - len(classes),
-        training_rows=int(is_training.sum()),
-        test_rows=int((~is_training).sum()),
-        class_rows=class_rows.tolist(),
+        unlabelled_rows=sound_count - len(block),
+        training_rows=len(rows.y),
+        test_rows=len(block) - len(rows.y),
+        class_rows=np.bincount(rows.y).tolist(),
         split=split_method,
         folds=config.folds,
         seed=config.seed,
     )
     return TrainingData(
-        block, selection, classes, is_training, labels, summary, strongest, diagnostics.notes
+        config=config,
+        block=block,
+        selection=selection,
+        features=features,
+        classes=classes,
+        is_training=is_training,
+        weights=weights,
+        rows=rows,
+        labels=labels,
+        summary=summary,
+        notes=diagnostics.notes,
     )
 
 
@@ -105,146 +135,154 @@ def _check_classifiers(config: Config) -> None:
         raise LoanmarkError(Option("classifiers"), f" takes {choices}, not {listed(unknown)}.")
 
 
-def _in_table_spelling(config: Config, table: Table, diagnostics: Diagnostics) -> Config:
-    """The config with each column's name as the table spells it."""
-    spelled = {
-        option: _find_columns(option, getattr(config, option), table, diagnostics)
-        for option in ("features", "exclude", "keep", "categorical")
-    }
-    (target,) = table.find([config.target])
-    date = config.date and table.find([config.date])[0]
-    config = config.model_copy(update={**spelled, "target": target, "date": date})
-
-    forced = config.features + config.keep
-    if target in forced:
-        raise LoanmarkError(f"{target} is the target, so it cannot be a feature too.")
-    contradicted = [name for name in config.exclude if name in forced]
-    if contradicted:
-        raise LoanmarkError(
-            f"{listed(contradicted)} cannot be both excluded and kept. Name it once."
-        )
-    repeated = [name for name in table.names if canonical(name) in table.repeated]
-    if repeated and not config.features:
-        diagnostics.ask(f"Two columns are called {listed(repeated)}. Rename one of them.")
-    return config
-
-
-def _find_columns(
-    option: str, names: list[str], table: Table, diagnostics: Diagnostics
-) -> list[str]:
-    """The table's columns that one option names."""
-    known = {canonical(name) for name in table.names}
-    columns: list[str] = []
-    while names:
-        # The command line splits at commas, which a name may also hold.
-        longest_first = range(len(names), 1, -1)
-        length = next((n for n in longest_first if canonical(",".join(names[:n])) in known), 1)
-        name, names = ",".join(names[:length]), names[length:]
-        try:
-            columns += table.find([name])
-        except InputError as error:
-            diagnostics.ask(Option(option), ": ", error.faults[0].message)
-    return list(dict.fromkeys(columns))
-
-
-def _sound_rows(table: Table, target: str, diagnostics: Diagnostics) -> Block:
-    """Every sound row. A few damaged ones are left out and named; more stop the training."""
-    blocks = [block.without_empty_rows() for block in table.blocks(table.names)]
-    diagnostics.notes += table.notes
-    if not any(map(len, blocks)):
-        raise InputError(*table.damaged or [Fault("The table has a header and no rows.")])
-    block = concatenate(blocks)
-    shifted = amounts_among_labels(block.column(target))
-    if len(shifted):
-        problem = "an amount stands among the labels, so its cells are in the wrong columns"
-        table.damaged += [block.fault(problem, target, row) for row in shifted]
-        block = block.take(np.delete(np.arange(len(block)), shifted))
-    if not table.damaged:
-        return block
-
-    first, *others = sorted(table.damaged, key=lambda fault: fault.line or 0)
-    which = f"{len(table.damaged):,}. The first is {first}."
-    if others:
-        lines = [fault.line or fault.row for fault in others]
-        which += f" The others are on lines {listed(lines, 200)}."
-    if len(table.damaged) > max(1, MAX_DAMAGED_SHARE * (len(block) + len(table.damaged))):
-        raise LoanmarkError(
-            f"Too many rows are damaged to leave out: {which} "
-            "Export the table again, with its text in quotation marks."
-        )
-    diagnostics.note(f"Damaged rows left out: {which}")
-    return block
-
-
-def _note_unlabelled(unlabelled: Block, target: str, diagnostics: Diagnostics) -> None:
-    counts = cells.value_counts(unlabelled.column(target))
-    shown = [f"{quoted(label) if label else 'blank'} ({rows:,})" for label, rows in counts.items()]
-    note = f"Rows left out for having no outcome: {len(unlabelled):,}. They are {listed(shown)}."
-    totals = cells.total_rows(unlabelled)
-    if len(totals):
-        note += f" Some look like subtotals: {unlabelled.describe_rows(totals)}."
-    diagnostics.note(note)
+def _find_borrower(block: Block, numbers: dict[str, NumberColumn], config: Config) -> str | None:
+    """The column that says whose each loan is: by the config, or an ID that repeats."""
+    for declared in config.with_role(Role.BORROWER):
+        return declared
+    unscored_roles = (None, Role.ID, Role.IGNORED)
+    candidates = [
+        column
+        for column in guard_columns(block, numbers, np.ones(len(block), bool), config)
+        if config.column(column.name).role in unscored_roles and column.name not in config.features
+    ]
+    return guards.find_borrower(candidates)
 
 
 def _split(
-    block: Block, classes: Array, config: Config, diagnostics: Diagnostics
+    block: Block, classes: Array, borrowers: Array | None, config: Config, diagnostics: Diagnostics
 ) -> tuple[Array, str]:
     """True for each training row, and how the others were chosen."""
+    times = None
     if config.date and config.test_size:
-        held_out = split.latest(block, config.date, config, diagnostics)
+        times = date_columns.times(block, config.date, config, diagnostics)
+    if times is not None:
+        undated = int(np.isnan(times).sum())
+        if undated:
+            diagnostics.note(f"{undated:,} rows have no {config.date}, and count as earlier loans.")
+        held_out = split.latest(times, config.test_size)
         if held_out is not None:
             return ~held_out, f"latest by {config.date}"
-    held_out = split.stratified(classes, config.test_size, config.seed)
+        advice = Message("Leave out ", Option("date"), ".")
+        diagnostics.ask(f"{config.date} needs two dates or more to split by. ", advice)
+    held_out = split.stratified(classes, config.test_size, config.seed, borrowers)
     return ~held_out, "stratified" if config.test_size else "none"
 
 
-def _check_class_rows(
-    class_rows: Array, labels: Labels, config: Config, diagnostics: Diagnostics
+def _borrowers_note(name: str, borrowers: Array, is_training: Array, config: Config) -> str:
+    note = f"By {name}, these are the loans of {len(np.unique(borrowers)):,} borrowers. "
+    if not (config.date and config.test_size):
+        return note + "Each one's loans stay on one side of every split."
+    held_out = np.unique(borrowers[~is_training])
+    seen = np.isin(held_out, borrowers[is_training]).sum()
+    return note + f"Of the {len(held_out):,} held out, {seen:,} were seen before, in training."
+
+
+def _check_class_sizes(
+    classes: Array,
+    borrowers: Array | None,
+    is_training: Array,
+    labels: Labels,
+    config: Config,
+    diagnostics: Diagnostics,
 ) -> None:
-    fewest, rarest = class_rows.min(), quoted(labels.classes[class_rows.argmin()])
-    if fewest < 3 or class_rows.sum() < config.folds:
+    """Every fold must be left with some of each class."""
+    unit, members = "rows", classes[is_training]
+    if borrowers is not None:
+        unit, class_count = "borrowers", len(labels.classes)
+        members = np.unique(borrowers[is_training] * class_count + members) % class_count
+    sizes = np.bincount(members, minlength=len(labels.classes))
+    fewest, rarest = sizes.min(), quoted(labels.classes[sizes.argmin()])
+    if fewest < 3 or sizes.sum() < config.folds:
         diagnostics.ask(
-            f"Too few rows of {rarest} are left for training: {fewest}. "
-            "Add rows, or give a smaller ",
-            Option("test_size"),
-            " or ",
-            Option("folds"),
-            ".",
+            f"Too few {unit} of {rarest} are left for training: {fewest}. Add rows, or give a ",
+            Message("smaller ", Option("test_size"), " or ", Option("folds"), "."),
         )
         raise diagnostics.error()
     if fewest < 30:
-        diagnostics.note(f"Only {fewest} training rows are {rarest}, so every figure is rough.")
+        diagnostics.note(f"Only {fewest} training {unit} are {rarest}, so every figure is rough.")
+
+
+def _weights(
+    block: Block, numbers: dict[str, NumberColumn], config: Config, diagnostics: Diagnostics
+) -> Array | None:
+    for name in config.with_role(Role.WEIGHT):
+        weights = numbers[name].known_values
+        unusable = np.flatnonzero(~(weights > 0))
+        if len(unusable):
+            shown = cells.examples(block, name, unusable)
+            diagnostics.ask(f"Each weight in {name} must be a number above 0, but {shown}.")
+        return weights
+    return None
 
 
 def _check_can_fit(
-    selection: Selection, labels: Labels, rows: int, config: Config, diagnostics: Diagnostics
+    features: Features,
+    selection: Selection,
+    labels: Labels | None,
+    rows: int,
+    config: Config,
+    diagnostics: Diagnostics,
 ) -> None:
-    width = len(matrix_columns(selection.terms))
+    width = len(matrix_columns(features.terms))
     if not width:
         reasons = [f"{column.name} ({column.reason})" for column in selection.left_out]
-        diagnostics.ask(
-            "No column is left to learn from. Overrule a guard with ",
-            Option("keep"),
-            f": {listed(reasons)}.",
-        )
+        advice = Message("Overrule a guard with ", Option("keep"), f": {listed(reasons)}.")
+        diagnostics.ask("No column is left to learn from. ", advice)
     if width > MAX_MATRIX_COLUMNS:
         diagnostics.ask(
             f"The columns and their categories need {width:,} coefficients, and the limit is "
-            f"{MAX_MATRIX_COLUMNS:,}. Choose fewer with ",
-            Option("features"),
-            " or ",
-            Option("exclude"),
-            ".",
+            f"{MAX_MATRIX_COLUMNS:,}. ",
+            Message("Choose fewer with ", Option("features"), " or ", Option("exclude"), "."),
         )
-    if config.transform == "curves" and not labels.positive:
+        raise diagnostics.error()
+    if config.transform == "curves" and labels and not labels.positive:
         diagnostics.ask(
-            "Curves are for two classes. Leave out ",
-            Option("transform"),
-            ", or give ",
-            Option("positive"),
-            " and ",
-            Option("negative"),
-            ".",
+            Message("Curves are for two classes. Leave out ", Option("transform")),
+            Message(", or give ", Option("positive"), " and ", Option("negative"), "."),
         )
     if config.k and config.k > rows:
         diagnostics.ask(Option("k"), f" cannot be above the {rows:,} training rows.")
+
+
+def _check_for_leaks(
+    rows: TrainingRows,
+    columns: list[guards.Column],
+    selection: Selection,
+    config: Config,
+    diagnostics: Diagnostics,
+) -> None:
+    """Stops for each column that gives the outcome away, unless the user has vouched for it."""
+    excluded = config.with_role(Role.IGNORED)
+    guarded = {c.name for c in selection.left_out if config.column(c.name).role is None}
+    evidence = leaks.Evidence(
+        terms=rows.terms,
+        values=rows.values,
+        classes=rows.y,
+        class_names=rows.classes,
+        # With `features`, the user has already said that no other column matters.
+        unscored={c.name: c.cells for c in columns if c.name in guarded and not config.features},
+        excluded={
+            c.name: c.cells if c.numbers is None else c.numbers
+            for c in columns
+            if c.name in excluded
+        },
+        kept=selection.forced,
+        groups=rows.borrowers,
+    )
+    stopping = {}
+    for name, how in leaks.find_leaks(evidence).items():
+        if name in selection.forced:
+            diagnostics.note(f"{name} is kept by name, but gives the outcome away: {how}.")
+        else:
+            stopping[name] = how
+    for name, values in zip(rows.terms.names, rows.values):
+        if name in stopping and len(np.unique(values)) == 2 and values.min() > 0:
+            stopping[name] += '. If it is a sampling weight, give it role = "weight" in the config'
+    if stopping:
+        diagnostics.ask(
+            "These columns give the outcome away:\n",
+            *(f"   {name}: {how}\n" for name, how in stopping.items()),
+            Message("   If the table is not of loans, give ", Option("lending", False), ".\n"),
+            Message("   Use ", Option("keep"), " for one that was known when the loan was made. "),
+            Message("Otherwise add ", Option("exclude", list(stopping))),
+        )

@@ -15,17 +15,22 @@ HISTOGRAM_BINS = 30
 MAX_GROUPS = 20
 
 
-def profile(term: Term, values: Array) -> Profile:
-    """The term's rows in about equally full bins."""
-    edges = bins.quantile_edges(values, DRIFT_BINS) if isinstance(term, NumberTerm) else []
-    counts = np.bincount(term.bin(values, edges), minlength=term.bin_count(edges))
-    return Profile(edges=edges, counts=counts.tolist())
+def profile(term: Term, values: Array, weights: Array | None) -> Profile:
+    """The term's rows in about equally full bins. Weights must be scaled as for a fit."""
+    edges = (
+        bins.quantile_edges(term.without_codes(values), DRIFT_BINS)
+        if isinstance(term, NumberTerm)
+        else []
+    )
+    counts = np.bincount(term.bin(values, edges), weights, term.bin_count(edges))
+    return Profile(edges=edges, counts=np.ceil(counts).astype(int).tolist())
 
 
 def histogram(term: Term, values: Array, classes: Array, class_names: list[str]) -> Histogram:
     """Each class's rows over the term's levels, or in equally wide bins."""
     edges = None
     if isinstance(term, NumberTerm):
+        values = term.without_codes(values)
         edges = _even_edges(values[~np.isnan(values)])
         values = np.where((values < edges[0]) | (values > edges[-1]), np.nan, values)
     inner_edges = edges[1:-1] if edges else []

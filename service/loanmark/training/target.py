@@ -18,12 +18,15 @@ from loanmark.training.diagnostics import Diagnostics
 MIN_CLASS_ROWS = 5
 MAX_CLASSES = 1000
 # Only ever used to word a question: nothing is trained on a guess.
-_DEFAULTED = re.compile(r"bad|default(ed)?|charged?[ _-]?off|chgoff|writ(e|ten)[ _-]?off")
+_DEFAULTED = re.compile(
+    r"bad|(in )?default(ed)?|charged?[ _-]?off|writ(e|ten)[ _-]?off|delinquent|(in )?collections?"
+)
 _OPEN = re.compile(r"current|open|active|ongoing|outstanding|issued|in grace.*")
 _REPAID = re.compile(r"good|(fully[ _-]?|re)?paid([ _-]?(off|in[ _-]full))?|p ?i ?f|settled")
 
 # The labels of each class.
 Members = list[list[str]]
+_NOT_LOANS = Message("\nIf the table is not of loans, give ", Option("lending", False), ".")
 
 
 def find_labels(column: pl.Series, config: Config, diagnostics: Diagnostics) -> Labels | None:
@@ -48,7 +51,7 @@ def find_labels(column: pl.Series, config: Config, diagnostics: Diagnostics) -> 
             ".",
         )
         return None
-    members = target.as_named(config) if named else target.by_label()
+    members = target.as_named(config) if named else target.by_label(config)
     if members is None or not target.has_enough_rows(members):
         return None
     used = {label for labels in members for label in labels}
@@ -103,11 +106,12 @@ class _Target:
         if negative:
             return [positive, negative]
         if len(others) == 1:
-            if _matching(_OPEN, others):
+            if config.lending and _matching(_OPEN, others):
                 ask(
                     f"{self.description} Open loans may yet default, so they cannot count as "
                     "repaid. Export repaid loans too or, if these are no open loans, add ",
                     Option("negative", others),
+                    _NOT_LOANS,
                 )
             return [positive, others]
         likely_repaid = _matching(_REPAID, others)
@@ -119,7 +123,7 @@ class _Target:
         )
         return [positive, likely_repaid] if likely_repaid else None
 
-    def by_label(self) -> Members:
+    def by_label(self, config: Config) -> Members | None:
         """A class for each label. Of two, the user must say which is the positive one."""
         if len(self.labels) == 2:
             rarer, commoner = sorted(self.labels, key=self.counts.__getitem__)
@@ -131,18 +135,14 @@ class _Target:
             )
             return [[rarer], [commoner]]
         positive, negative = _matching(_DEFAULTED, self.labels), _matching(_REPAID, self.labels)
-        if positive and negative and min(self.counts.values()) < MIN_CLASS_ROWS:
+        if positive and config.lending:
             self.diagnostics.ask(
-                f"{self.description} Some have too few rows to be classes of their own. Say which "
-                "mean default and which mean repaid; open loans are then left out.",
+                f"{self.description} These look like the outcomes of loans. Say which mean default "
+                "and which mean repaid; rows with any other label are then left out.",
                 _perhaps(positive, negative),
+                _NOT_LOANS,
             )
-            return [positive, negative]
-        if positive:
-            self.diagnostics.note(
-                f"Each label of {self.name} is a class of its own, so the guard against leaks did "
-                "not run. For a model of default, name the positive and negative labels."
-            )
+            return [positive, negative] if negative else None
         return [[label] for label in self.labels]
 
     def has_enough_rows(self, members: Members) -> bool:

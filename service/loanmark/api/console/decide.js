@@ -130,8 +130,8 @@ class ApplicantForm {
   constructor(features) {
     this.features = features;
     this.inputs = new Map(features.map((feature) => [feature.name, featureInput(feature)]));
-    const fields = features.map(({ name, unit }) =>
-      field(unit ? `${name} (${unit})` : name, this.inputs.get(name)),
+    const fields = features.map(({ name, label, unit }) =>
+      field(`${label ?? name}${unit ? ` (${unit})` : ""}`, this.inputs.get(name)),
     );
     this.element = el("form", { class: "fields" }, fields);
     this.element.addEventListener("submit", (event) => event.preventDefault());
@@ -141,11 +141,11 @@ class ApplicantForm {
   read() {
     const values = new Map();
     const errors = [];
-    for (const { name, type } of this.features) {
+    for (const { name, type, missing_codes: codes = [] } of this.features) {
       const text = this.inputs.get(name).value.trim();
       if (text === "") {
         values.set(name, null);
-      } else if (type !== "number") {
+      } else if (type !== "number" || codes.includes(text)) {
         values.set(name, text);
       } else if (isNumber(text)) {
         values.set(name, Number(text));
@@ -178,6 +178,7 @@ function featureInput(feature) {
   if (feature.type === "number") {
     return el("input", { inputmode: "decimal", autocomplete: "off", placeholder: "blank" });
   }
+  if (feature.type === "date") return el("input", { type: "date" });
   const options = feature.categories.map((name) => el("option", { value: name }, name));
   return el("select", {}, options, el("option", { value: "" }, "(blank)"));
 }

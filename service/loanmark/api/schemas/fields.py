@@ -8,8 +8,9 @@ from pydantic import Field, GetPydanticSchema, WithJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
 from loanmark.api.schemas.validation import TextContext
-from loanmark.readers.numbers import Cell
-from loanmark.schema.inputs import NumberInput
+from loanmark.readers import dates
+from loanmark.readers.numbers import Cell, is_among
+from loanmark.schema.inputs import DateInput, NumberInput, shown_number
 from loanmark.schema.labels import Labels
 from loanmark.schema.text import tidy
 
@@ -23,15 +24,15 @@ _INTEGER = core_schema.int_schema(strict=True, gt=-(10**40), lt=10**40)
 _FINITE_NUMBER = core_schema.float_schema(strict=True, allow_inf_nan=False)
 
 
-def number_field(column: NumberInput, blanks: frozenset[str]) -> Any:
+def number_field(column: NumberInput) -> Any:
     """Make the type of a number column. Text is read as it would be from a file."""
 
-    def read_text(text: str, info: core_schema.ValidationInfo) -> float | None:
+    def read_text(text: str, info: core_schema.ValidationInfo) -> float | str | None:
         context: TextContext | None = info.context
         if context is None:
             raise ValueError
-        value = context.numbers.read(Cell(text, column, context.row), blanks)
-        return None if math.isnan(value) else value
+        value = context.numbers.read(Cell(text, column, context.row))
+        return None if math.isnan(value) else shown_number(value, column.codes)
 
     return _union(
         [_FINITE_NUMBER, _NULL, core_schema.with_info_after_validator_function(read_text, _TEXT)],
@@ -41,6 +42,24 @@ def number_field(column: NumberInput, blanks: frozenset[str]) -> Any:
             {"type": "null"},
             {"type": "string"},
         ],
+    )
+
+
+def date_field(column: DateInput) -> Any:
+    """Make the type of a date column. A date is put into ISO 8601."""
+
+    def read_text(text: str) -> str | None:
+        if is_among(text, column.blanks):
+            return None
+        day = dates.as_iso(text, column.pattern)
+        if day is None:
+            raise ValueError
+        return day
+
+    return _union(
+        [_converted(_TEXT, read_text), _NULL],
+        error_message=dates.NOT_A_DATE,
+        json_schemas=[{"type": "string", "format": "date"}, {"type": "null"}],
     )
 
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from loanmark.api.schemas.fields import (
     category_field,
+    date_field,
     id_field,
     ignored_field,
     label_field,
     number_field,
 )
 from loanmark.api.schemas.validation import ObjectSchema, RowsSchema, object_type
-from loanmark.readers.numbers import blank_spellings
-from loanmark.schema.inputs import CategoryInput, Inputs
+from loanmark.schema.inputs import CategoryInput, DateInput, Inputs
 from loanmark.scoring.manifest import Manifest
 
 EXAMPLE_ID = "loan-1"
@@ -22,6 +22,7 @@ class RequestSchemas:
 
     - `applicant` is for `/predict`, and `applicants` for `/predict/batch`.
     - `loans`, which are applicants with their labels, is for `/evaluate` and `/evaluate/compare`.
+      `weighted_loans` is the same where the rows have weights.
     - `application` is for `/decisions`, and `application_id` reads only its ID.
     - `outcomes` is for `/outcomes`.
     """
@@ -40,6 +41,11 @@ class RequestSchemas:
         loan_type = object_type("Loan", fields | {labels.target: label_type})
         example_loans = [example | {labels.target: label} for label in labels.classes[:2]]
         self.loans = RowsSchema("Loans", loan_type, example_loans, max_rows)
+        self.weighted_loans = self.loans
+        weight = manifest.inputs.weight
+        if weight:
+            weighted = fields | {labels.target: label_type, weight.name: number_field(weight)}
+            self.weighted_loans = RowsSchema("Loans", object_type("Loan", weighted), [], max_rows)
 
         application_type = object_type(
             "Application",
@@ -68,13 +74,14 @@ class RequestSchemas:
 
 def _applicant_fields(inputs: Inputs) -> dict[str, Any]:
     """Return the type of each field that an applicant must or may have."""
-    blanks = blank_spellings(inputs.missing_codes)
     fields = {}
     for column in inputs.columns:
         if isinstance(column, CategoryInput):
             fields[column.name] = category_field(column.categories)
+        elif isinstance(column, DateInput):
+            fields[column.name] = date_field(column)
         else:
-            fields[column.name] = number_field(column, blanks)
+            fields[column.name] = number_field(column)
     for name in inputs.ignored:
         fields[name] = ignored_field()
     return fields

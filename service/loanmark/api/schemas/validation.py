@@ -139,12 +139,19 @@ class RowsSchema:
 
     def parse_columns(self, body: bytes, numbers: NumberReader) -> dict[str, list[Any]]:
         """Parse and validate a request's body, and return its required fields as columns."""
+        return self.validate_rows(self.parse_rows(body), numbers)
+
+    def parse_rows(self, body: bytes) -> list[Any]:
+        """Parse a request's body, and return its rows, which are not yet validated."""
         if self._has_too_many_values(body):
             raise self._too_many_rows()
         rows = self._envelope_schema.parse(body)["rows"]
         if len(rows) > self._max_rows:
             raise self._too_many_rows()
+        return rows
 
+    def validate_rows(self, rows: list[Any], numbers: NumberReader) -> dict[str, list[Any]]:
+        """Validate the rows, and return their required fields as columns."""
         columns: dict[str, list[Any]] = {field: [] for field in self._required_fields}
         for start in range(0, len(rows), CHUNK_ROWS):
             chunk = rows[start : start + CHUNK_ROWS]

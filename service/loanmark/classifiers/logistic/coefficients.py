@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from loanmark.arrays import Array
+from loanmark.arrays import Array, blocks
 from loanmark.classifiers.base import Coding
 from loanmark.classifiers.linear import MAX_EXPONENT, Linear
 from loanmark.classifiers.logistic.likelihood import MAX_FULL_HESSIAN, Likelihood
@@ -37,7 +37,7 @@ def coefficient_table(model: Linear, likelihood: Likelihood, coding: Coding) -> 
             rows.append(_table_row(label, name, estimate, error))
 
     deviance = 2 * (likelihood.evaluate(coefficients).loss - likelihood.ridge_penalty(coefficients))
-    class_counts = np.bincount(likelihood.y)
+    class_counts = np.bincount(likelihood.y, likelihood.row_weights)
     return {
         "reference_class": reference_class,
         "coefficients": rows,
@@ -63,6 +63,7 @@ def _standard_errors(
     """The standard errors of the estimates, or zeros where the full Hessian is too costly.
 
     An estimate cᵀB has the variance cᵀH⁻¹c. With the Cholesky factor H = LLᵀ, that is |L⁻¹c|².
+    That does not hold under sampling weights, which get the sandwich estimate.
     """
     shape = (len(class_contrasts), len(column_contrasts))
     multiplications = len(likelihood.y) * coefficients.size**2
@@ -71,8 +72,24 @@ def _standard_errors(
         return np.zeros(shape)
     hessian = likelihood.hessian(coefficients, stride=1, negligible=1e-12)
     contrasts = np.kron(class_contrasts, column_contrasts) * hessian.scales[0]
+    if likelihood.has_unequal_weights:
+        influences = np.linalg.solve(hessian.matrices[0], contrasts.T) * hessian.scales[0, :, None]
+        return np.sqrt(_sandwich_variances(likelihood, coefficients, influences)).reshape(shape)
     whitened = np.linalg.solve(np.linalg.cholesky(hessian.matrices[0]), contrasts.T)
     return np.linalg.norm(whitened, axis=0).reshape(shape)
+
+
+def _sandwich_variances(likelihood: Likelihood, coefficients: Array, influences: Array) -> Array:
+    """The robust variance of each estimate cᵀB, (estimates,), as in White (1982).
+
+    `influences` is (coefficients, estimates), and holds each H⁻¹c. With the rows' gradients g and
+    the ridge penalty r, the variance is cᵀH⁻¹ (Σ g gᵀ + diag(r)) H⁻¹c. The penalty counts as it
+    does in H⁻¹ alone. Without it, a coefficient that the rows cannot pin down would look certain.
+    """
+    variances: Array = np.resize(likelihood.ridge, coefficients.size) @ influences**2
+    for rows in blocks(len(likelihood.y), coefficients.size):
+        variances += ((likelihood.row_gradients(coefficients, rows) @ influences) ** 2).sum(axis=0)
+    return variances
 
 
 def _table_row(label: str, name: str, estimate: float, error: float) -> dict[str, Any]:

@@ -9,6 +9,8 @@ the ridge penalty r:
     gradient for class j      Σ (pⱼ - yⱼ) z + r Bⱼ
     Hessian for class j       Σ pⱼ (1 - pⱼ) z zᵀ + diag(r)
     Hessian between j and k   -Σ pⱼ pₖ z zᵀ
+
+In each sum over rows, a row's term is multiplied by its weight.
 """
 
 from typing import NamedTuple
@@ -66,6 +68,8 @@ class Likelihood:
     def __init__(self, training: TrainingSet, penalty: float) -> None:
         X = training.X
         self.y = training.y
+        self.row_weights = training.row_weights
+        self.has_unequal_weights = training.has_unequal_weights
         self.class_count = training.class_count
         # Medians, so that one extreme value cannot squeeze all the others into a point.
         sample = X[:: 1 + len(X) // 10_000]
@@ -110,14 +114,14 @@ class Likelihood:
         equations, width = coefficients.shape
 
         def evaluate_block(rows: slice) -> tuple[float, Array]:
-            Z = self.Z[rows]
+            Z, row_weights = self.Z[rows], self.row_weights[rows]
             actual = (self.y[rows], np.arange(len(Z)))
             logits, odds = _logits_and_odds(coefficients, Z)
             total_odds = odds.sum(axis=0)
-            log_loss = (np.log(total_odds) - logits[actual]).sum()
+            log_loss = (row_weights * (np.log(total_odds) - logits[actual])).sum()
             # This makes them the residuals p - y, times the total.
             odds[actual] -= total_odds
-            return log_loss, odds[:equations] @ (Z / total_odds[:, None])
+            return log_loss, odds[:equations] @ (Z / (total_odds / row_weights)[:, None])
 
         loss = self.ridge_penalty(coefficients)
         gradient = self.ridge * coefficients
@@ -126,6 +130,15 @@ class Likelihood:
             loss += block_loss
             gradient += block_gradient
         return Point(coefficients, loss, gradient)
+
+    def row_gradients(self, coefficients: Array, rows: slice) -> Array:
+        """What each of these rows adds to the gradient, (rows, equations * width)."""
+        Z = self.Z[rows]
+        _, odds = _logits_and_odds(coefficients, Z)
+        residuals = odds / odds.sum(axis=0)
+        residuals[self.y[rows], np.arange(len(Z))] -= 1
+        weighted_residuals = residuals[: len(coefficients)] * self.row_weights[rows]
+        return (weighted_residuals.T[:, :, None] * Z[:, None, :]).reshape(len(Z), -1)
 
     def hessian(self, coefficients: Array, stride: int, negligible: float) -> ScaledHessian:
         """The Hessian of the penalised loss, estimated from one row in every `stride`.
@@ -138,7 +151,8 @@ class Likelihood:
         is_coupled = equations > 1 and coefficients.size <= MAX_FULL_HESSIAN
 
         def sum_block(rows: slice) -> HessianSums:
-            return _hessian_sums(coefficients, self.Z[sample[rows]], is_coupled, negligible)
+            Z, row_weights = self.Z[sample[rows]], self.row_weights[sample[rows]]
+            return _hessian_sums(coefficients, Z, row_weights, is_coupled, negligible)
 
         full_size = coefficients.size if is_coupled else 0
         full = np.zeros((full_size, full_size))
@@ -176,7 +190,7 @@ def _logits_and_odds(coefficients: Array, Z: Array) -> tuple[Array, Array]:
 
 
 def _hessian_sums(
-    coefficients: Array, Z: Array, is_coupled: bool, negligible: float
+    coefficients: Array, Z: Array, row_weights: Array, is_coupled: bool, negligible: float
 ) -> HessianSums:
     equations, width = coefficients.shape
     _, odds = _logits_and_odds(coefficients, Z)
@@ -188,10 +202,12 @@ def _hessian_sums(
     likeliest = (odds.argmax(axis=0), np.arange(len(Z)))
     odds[likeliest] = 0
     other_odds[likeliest] = odds.sum(axis=0)
-    curvatures = probabilities * other_odds[:equations] / total_odds
+    curvatures = probabilities * other_odds[:equations] / (total_odds / row_weights)
 
     coupled_classes = np.flatnonzero((probabilities.max(axis=1) > negligible) & is_coupled)
-    weighted_rows = (probabilities[coupled_classes, None, :] * Z.T).reshape(-1, len(Z))
+    # These rows are multiplied by themselves, so each carries the root of its weight.
+    factors = probabilities[coupled_classes] * np.sqrt(row_weights)
+    weighted_rows = (factors[:, None, :] * Z.T).reshape(-1, len(Z))
     return HessianSums(
         within_classes=(curvatures[:, None, :] * Z.T) @ Z,
         between_classes=weighted_rows @ weighted_rows.T,

@@ -19,6 +19,7 @@ class Logistic(Linear):
     """Logistic regression with a ridge penalty.
 
     It minimises the log loss, summed over rows, plus `penalty` / 2 times the squared weights.
+    Where the rows have sampling weights, each row's loss is multiplied by its own.
     """
 
     penalty: float | None

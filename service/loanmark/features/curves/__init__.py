@@ -12,9 +12,11 @@ of a category. Start reading at `fit.py`, which names the steps.
     objective.py  the penalised log loss, its Newton step, and how the penalty is learned
     cells.py      the lookup from a value to its straight piece
     curves.py     the fitted `Curves`, which score rows and are saved
+    description.py  each curve as it is published
 """
 
 from loanmark.features.curves.curves import Curves
+from loanmark.features.curves.description import TermCurve
 from loanmark.features.curves.fit import fit_curves
 
-__all__ = ["Curves", "fit_curves"]
+__all__ = ["Curves", "TermCurve", "fit_curves"]

@@ -1,9 +1,12 @@
 """The curves as a linear model: log odds = basis matrix @ coefficients.
 
 Coefficient 0 is the intercept. Each term then has one coefficient for its blank, followed by one
-for each knot or level, which is the height of its curve there. A value that lies a fraction t of
-the way from one knot to the next has the entries 1 - t and t at those knots' coefficients. These
-are linear B-splines (The Elements of Statistical Learning, chapter 5).
+for each knot or level, which is the height of its curve there, and one for each special value.
+A special value, such as a code for unknown, stands apart from the curve.
+
+A value that lies a fraction t of the way from one knot to the next has the entries 1 - t and t at
+those knots' coefficients. These are linear B-splines (The Elements of Statistical Learning,
+chapter 5).
 """
 
 from dataclasses import dataclass
@@ -79,57 +82,79 @@ class Basis:
         return np.stack([coefficients, shares], axis=1)
 
 
+class _TermCells(NamedTuple):
+    """One term's cells, in order. `offsets` count its coefficients from that of its blank."""
+
+    edges: Array
+    starts: Array
+    inverse_widths: Array
+    offsets: Array
+
+
 def build_basis(terms: Terms, values: Array) -> Basis:
     """Places the knots, and lays out the cells and coefficients. `values` is (terms, rows)."""
     intervals = intervals_per_term(len(values))
-    term_bases = []
-    cell_starts = []
-    inverse_widths = []
-    left_coefficients = []
+    term_bases, term_cells, left_coefficients = [], [], []
     blank_coefficient = INTERCEPT + 1
     for term, term_values in zip(terms, values):
         if isinstance(term, CategoryTerm):
-            knots = None
-            codes = np.arange(len(term.categories))
-            starts = codes.astype(float)
-            inverse_width = np.zeros(len(codes))
-            # The rare categories share the coefficient after those of the common ones.
-            offsets = np.minimum(codes, term.common_count)
+            knots, cells = None, _category_cells(term)
         else:
-            knots = place_knots(term_values, intervals)
-            starts = knots.positions
-            inverse_width = 1 / np.diff(starts, append=np.inf)
-            offsets = np.arange(len(starts))
-        coefficients = blank_coefficient + 1 + offsets
-        span = slice(blank_coefficient, int(coefficients[-1]) + 1)
-
-        # Two flat cells come first: the blank, and the one outside the first knot or category.
-        cell_starts.append([starts[0], starts[0], *starts])
-        inverse_widths.append([0, 0, *inverse_width])
-        left_coefficients.append([blank_coefficient, coefficients[0], *coefficients])
+            knots = place_knots(term, term_values, intervals)
+            cells = _number_cells(knots)
+        span = slice(blank_coefficient, blank_coefficient + int(cells.offsets.max()) + 1)
         term_bases.append(TermBasis(span, knots))
+        term_cells.append(cells)
+        left_coefficients.append(blank_coefficient + cells.offsets)
         blank_coefficient = span.stop
 
-    cell_counts = [len(starts) for starts in cell_starts]
-    cells = Cells(
-        edges=_padded_edges(term_bases),
+    all_cells = Cells(
+        edges=_padded([cells.edges for cells in term_cells]),
         is_category=np.array([term.knots is None for term in term_bases]),
-        first_cell=np.cumsum([0, *cell_counts[:-1]]),
-        cell_start=np.concatenate(cell_starts),
+        first_cell=np.cumsum([0, *(len(cells.starts) for cells in term_cells[:-1])]),
+        cell_start=np.concatenate([cells.starts for cells in term_cells]),
     )
-    left_coefficient = np.concatenate(left_coefficients)
+    left = np.concatenate(left_coefficients)
     # A flat cell gives its right coefficient no share, so any that exists will do.
-    right_coefficient = np.minimum(left_coefficient + 1, left_coefficient.max())
-    return Basis(
-        term_bases, cells, left_coefficient, right_coefficient, np.concatenate(inverse_widths)
+    right = np.minimum(left + 1, left.max())
+    inverse_widths = np.concatenate([cells.inverse_widths for cells in term_cells])
+    return Basis(term_bases, all_cells, left, right, inverse_widths)
+
+
+def _category_cells(term: CategoryTerm) -> _TermCells:
+    """A cell for a blank, one for an unseen category, and one for each category."""
+    codes = np.arange(len(term.categories))
+    # The rare categories share the coefficient after those of the common ones.
+    offsets = np.array([0, 1, *(1 + np.minimum(codes, term.common_count))])
+    return _TermCells(np.zeros(0), np.array([0.0, 0.0, *codes]), np.zeros(len(offsets)), offsets)
+
+
+def _number_cells(knots: Knots) -> _TermCells:
+    """A cell for a blank, and then one from each edge to the next.
+
+    A special value has a cell that holds nothing else. The straight piece that it interrupts goes
+    on in the cell after it.
+    """
+    positions, specials = knots.positions, knots.special_values
+    edges = np.unique([-np.inf, *positions, *specials, *np.nextafter(specials, np.inf)])
+    piece = np.searchsorted(positions, edges, side="right") - 1
+    is_below_knots, is_special = piece < 0, np.isin(edges, specials)
+    piece = np.maximum(piece, 0)
+
+    inverse_widths = 1 / np.diff(positions, append=np.inf)[piece]
+    inverse_widths[is_below_knots | is_special] = 0
+    offsets = 1 + np.where(is_special, len(positions) + np.searchsorted(specials, edges), piece)
+    return _TermCells(
+        edges=edges,
+        starts=np.array([positions[0], *positions[piece]]),
+        inverse_widths=np.array([0, *inverse_widths]),
+        offsets=np.array([0, *offsets]),
     )
 
 
-def _padded_edges(terms: list[TermBasis]) -> Array:
+def _padded(term_edges: list[Array]) -> Array:
     """The `edges` of `Cells`, (edges, terms, 1)."""
-    term_edges = [[] if term.knots is None else [-np.inf, *term.knots.positions] for term in terms]
-    most_edges = max(len(edges) for edges in term_edges)
-    padded = np.full((most_edges, len(terms), 1), np.inf)
+    padded = np.full((max(map(len, term_edges)), len(term_edges), 1), np.inf)
     for term_index, edges in enumerate(term_edges):
         padded[: len(edges), term_index, 0] = edges
     return padded

@@ -10,16 +10,16 @@ from loanmark.arrays import Array
 # The places of a term's cells, counted from its first.
 BLANK_CELL = 0
 OUTSIDE_CELL = 1  # a number below the first knot, or a category that training never saw
-FIRST_KNOT_CELL = 2  # from here on, there is one cell for each knot or category
+FIRST_KNOT_CELL = 2  # from here on, there is one cell for each further edge or category
 
 
 @dataclass(frozen=True)
 class Cells:
     """The cells of all terms in one list. Within a cell, a curve is one straight piece.
 
-    `edges` is (edges, terms, 1): minus infinity and then the knots for a number, and none for a
-    category, padded with infinity. `is_category` and `first_cell` are (terms,). `cell_start` is
-    (cells,), the value at which each cell begins.
+    `edges` is (edges, terms, 1): where the cells of a number begin, from minus infinity on, and
+    none for a category, padded with infinity. `is_category` and `first_cell` are (terms,).
+    `cell_start` is (cells,), the knot at which its straight piece begins.
     """
 
     edges: Array

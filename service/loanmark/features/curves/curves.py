@@ -1,14 +1,14 @@
 """Fitted curves, which turn each term into the log odds that it adds to the average row."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from loanmark.arrays import Array
 from loanmark.features.contrasts import Contrasts
-from loanmark.features.curves.cells import BLANK_CELL, FIRST_KNOT_CELL, Cells
-from loanmark.features.terms import CategoryTerm, Terms
+from loanmark.features.curves.cells import Cells
+from loanmark.features.terms import Terms
 
 
 @dataclass(frozen=True)
@@ -63,27 +63,3 @@ class Curves(Cells):
             contrasts=np.eye(len(self.first_cell)),
             origin=self.average,
         )
-
-    def describe(self, terms: Terms, weights: Array) -> list[dict[str, Any]]:
-        """Each curve as JSON values, multiplied by the classifier's `weights`, (terms,)."""
-        descriptions = []
-        for term, cells, weight in zip(terms, self.term_cells(), weights):
-            if isinstance(term, CategoryTerm):
-                points = term.levels
-            else:
-                points = self.cell_start[cells][FIRST_KNOT_CELL:].tolist()
-            # Rare categories have a cell each but share one level, which is shown once.
-            shown = slice(FIRST_KNOT_CELL, FIRST_KNOT_CELL + len(points))
-            effects = (weight * self.height[cells]).tolist()
-            standard_errors = (abs(weight) * self.standard_error[cells]).tolist()
-            descriptions.append(
-                {
-                    "feature": term.name,
-                    "type": term.type,
-                    "values": points,
-                    "effects": effects[shown],
-                    "standard_errors": standard_errors[shown],
-                    "blank_effect": effects[BLANK_CELL] if term.has_blanks else None,
-                }
-            )
-        return descriptions

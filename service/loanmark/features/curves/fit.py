@@ -16,6 +16,7 @@ from loanmark.arrays import Array
 from loanmark.features.curves.basis import INTERCEPT, Basis, build_basis
 from loanmark.features.curves.cells import BLANK_CELL, OUTSIDE_CELL
 from loanmark.features.curves.curves import Curves
+from loanmark.features.curves.description import TermCurve, term_curve
 from loanmark.features.curves.objective import CurvesObjective
 from loanmark.features.curves.priors import prior_for
 from loanmark.features.terms import Terms
@@ -28,33 +29,46 @@ class CentredFit(NamedTuple):
     standard_errors: Array
 
 
-def fit_curves(terms: Terms, values: Array, positive: Array, penalty: float | None) -> Curves:
+def fit_curves(
+    terms: Terms,
+    values: Array,
+    positive: Array,
+    weights: Array | None = None,
+    penalty: float | None = None,
+) -> tuple[Curves, list[TermCurve]]:
     """Fits one curve to each term, by penalised maximum likelihood.
 
     `values` is (terms, rows), and `positive`, (rows,), is true for the positive class. Without a
-    `penalty`, the fit learns from the rows how much each curve may vary.
+    `penalty`, the fit learns from the rows how much each curve may vary. The result has the curves
+    for scoring, and each one as it is shown.
     """
+    weights = np.ones(len(positive)) if weights is None else weights
+
     # 1. Place the knots, and write the curves as a linear model: log odds = Bβ.
     basis = build_basis(terms, values)
     basis_matrix = basis.matrix(values)
-    row_counts = basis_matrix.sum(axis=0)
+    row_counts = basis_matrix.T @ weights
 
     # 2. Give each term's coefficients a normal prior. Its precision P is the penalty.
     priors = [prior_for(term, row_counts) for term in basis.terms]
 
     # 3. Minimise the log loss plus βᵀPβ / 2 by Newton's method, learning P between the steps.
-    objective = CurvesObjective(basis_matrix, positive, priors, penalty)
+    objective = CurvesObjective(basis_matrix, positive, weights, priors, penalty)
     coefficients = newton.minimise(objective, objective.start()).point.coefficients
 
     # 4. Centre each curve, so that it says what a value adds to the average training row.
-    centred = _centre(basis, coefficients, objective.covariance, row_counts, len(positive))
+    centred = _centre(basis, coefficients, objective.covariance, row_counts, weights.sum())
 
     # 5. Turn the heights at the knots into a straight piece for each cell, for scoring.
-    return _tabulate(basis, centred, row_counts)
+    shown = [
+        term_curve(term, term_basis, centred.coefficients, centred.standard_errors)
+        for term, term_basis in zip(terms, basis.terms)
+    ]
+    return _tabulate(basis, centred, row_counts), shown
 
 
 def _centre(
-    basis: Basis, coefficients: Array, covariance: Array, row_counts: Array, total_rows: int
+    basis: Basis, coefficients: Array, covariance: Array, row_counts: Array, total_rows: float
 ) -> CentredFit:
     """Moves each curve's mean over the training rows into the intercept.
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from loanmark.arrays import Array
+from loanmark.features.terms import NumberTerm
 from loanmark.schema import bins
 
 MAX_INTERVALS = 16
@@ -26,10 +27,12 @@ class Knots(NamedTuple):
     """A number's knots in rising order, and whether each marks a pile. Both are (knots,).
 
     A pile is a value that many rows share, such as an income of 0 or a code for "unknown".
+    `special_values`, in rising order too, stand apart from the curve.
     """
 
     positions: Array
     is_pile: Array
+    special_values: Array
 
 
 def intervals_per_term(term_count: int) -> int:
@@ -38,11 +41,12 @@ def intervals_per_term(term_count: int) -> int:
     return int(np.clip(KNOT_BUDGET // term_count - tail_knots, 2, MAX_INTERVALS))
 
 
-def place_knots(values: Array, intervals: int) -> Knots:
+def place_knots(term: NumberTerm, values: Array, intervals: int) -> Knots:
     """Knots for one number's training `values`, (rows,): at quantiles, and around each pile.
 
     A pile may behave unlike its neighbours, so they get knots too.
     """
+    values = term.without_codes(values)
     ordered = np.sort(values[~np.isnan(values)])
     if len(ordered) == 0:
         ordered = np.zeros(1)
@@ -59,7 +63,7 @@ def place_knots(values: Array, intervals: int) -> Knots:
     is_shared = counts[distinct.searchsorted(positions)] >= SHARED_ROWS
     positions = np.unique(np.where(is_shared, positions, _rounded(positions)))
     positions = positions[np.diff(positions, prepend=-np.inf) > MIN_GAP]
-    return Knots(positions, is_pile=np.isin(positions, distinct[piles]))
+    return Knots(positions, np.isin(positions, distinct[piles]), np.sort([*term.codes.values()]))
 
 
 def _find_piles(counts: Array, limit: int) -> Array:

@@ -1,10 +1,11 @@
 """The penalised log loss of the curves, in the form that `newton.minimise` works on.
 
-With the basis matrix B, coefficients β, outcomes y and probabilities p = 1 / (1 + exp(-Bβ)):
+With the basis matrix B, coefficients β, outcomes y, row weights w, and the probabilities
+p = 1 / (1 + exp(-Bβ)):
 
-    loss      Σ [log(1 + exp(Bβ)) - y Bβ] + βᵀPβ / 2
-    gradient  Bᵀ(p - y) + Pβ
-    Hessian   Bᵀ diag(p (1 - p)) B + P
+    loss      Σ w [log(1 + exp(Bβ)) - y Bβ] + βᵀPβ / 2
+    gradient  Bᵀw(p - y) + Pβ
+    Hessian   Bᵀ diag(w p (1 - p)) B + P
 
 P is the precision of the prior, the inverse of its covariance, and has one block for each term.
 After each of the first steps, the prior's variances are learned from the rows, which changes P.
@@ -49,9 +50,9 @@ class Point(NamedTuple):
 class CurvesObjective:
     """Penalised logistic regression on a sparse basis, which learns its penalty as it goes.
 
-    `basis_matrix` is (rows, coefficients) and `positive` is (rows,). A `penalty` turns the learning
-    off, and fixes each variance at its initial value divided by that number. `covariance` is the
-    inverse of the latest Hessian, and so in the end the covariance of the coefficients.
+    `basis_matrix` is (rows, coefficients) and `positive` and `weights` are (rows,). A `penalty`
+    turns the learning off, and fixes each variance at its initial value divided by that number.
+    `covariance` is the inverse of the latest Hessian, and so in the end that of the coefficients.
     """
 
     name = "The curves"
@@ -62,11 +63,13 @@ class CurvesObjective:
         self,
         basis_matrix: "csr_array",
         positive: Array,
+        weights: Array,
         priors: Sequence[Prior],
         penalty: float | None,
     ) -> None:
         self.basis_matrix = basis_matrix
         self.positive = positive
+        self.weights = weights
         self.priors = priors
         self.learning_iterations = LEARNING_ITERATIONS if penalty is None else 0
         divisor = max(penalty or 1, MIN_PENALTY)
@@ -83,19 +86,19 @@ class CurvesObjective:
 
     def start(self) -> Point:
         """Flat curves, with the intercept at the log odds of the positive class."""
-        rate = self.positive.mean()
+        rate = np.average(self.positive, weights=self.weights)
         coefficients = np.zeros(self.basis_matrix.shape[1])
         coefficients[INTERCEPT] = np.log(rate / (1 - rate))
         return Point(coefficients, np.full(len(self.positive), coefficients[INTERCEPT]))
 
     def loss(self, point: Point) -> float:
         penalty = point.coefficients @ self.precision @ point.coefficients / 2
-        return _log_loss(point.log_odds, self.positive) + penalty
+        return _log_loss(point.log_odds, self.positive, self.weights) + penalty
 
     def direction(self, point: Point, iteration: int) -> Direction:
         # This is the logistic function, in a form that cannot overflow.
         probabilities = 0.5 + 0.5 * np.tanh(point.log_odds / 2)
-        curvatures = probabilities * (1 - probabilities) + 1e-12
+        curvatures = self.weights * (probabilities * (1 - probabilities) + 1e-12)
 
         hessian_is_stale = self._hessian_is_stale(curvatures, iteration)
         variances_are_new = iteration <= self.learning_iterations
@@ -107,7 +110,7 @@ class CurvesObjective:
         if hessian_is_stale or variances_are_new:
             self.covariance = np.linalg.inv(self._log_loss_hessian + self.precision)
 
-        residuals = self.positive - probabilities
+        residuals = self.weights * (self.positive - probabilities)
         negative_gradient = self.basis_matrix.T @ residuals - self.precision @ point.coefficients
         step = self.covariance @ negative_gradient
         return Direction(step, decrement=step @ negative_gradient)
@@ -174,10 +177,10 @@ class CurvesObjective:
         return np.minimum(learned, MAX_VARIANCE)
 
 
-def _log_loss(log_odds: Array, positive: Array) -> float:
-    """Σ [log(1 + exp(z)) - y z] over the log odds z, in a form that cannot overflow."""
+def _log_loss(log_odds: Array, positive: Array, weights: Array) -> float:
+    """Σ w [log(1 + exp(z)) - y z] over the log odds z, in a form that cannot overflow."""
     softplus = np.log1p(np.exp(-np.abs(log_odds))) + np.maximum(log_odds, 0)
-    return float(softplus.sum() - log_odds @ positive)
+    return float(weights @ (softplus - log_odds * positive))
 
 
 def _log_loss_hessian(basis_matrix: "csr_array", curvatures: Array) -> Array:

@@ -57,13 +57,11 @@ def _category_components(coefficient_count: int) -> list[PriorComponent]:
 
 def _number_components(knots: Knots, row_counts: Array) -> list[PriorComponent]:
     """A blank, two straight lines, a random walk and a step at each pile, where each applies."""
-    blank_rows, knot_rows = row_counts[0], row_counts[1:] + 1e-9
+    blank_rows, knot_rows = row_counts[0], row_counts[1 : 1 + len(knots.positions)] + 1e-9
     shares = knot_rows / knot_rows.sum()
     positions = knots.positions
 
     components = []
-    if blank_rows:
-        components.append(_blank_component(len(row_counts)))
     if len(positions) >= 2:
         line = (positions - positions[0]) / (positions[-1] - positions[0])
         components.append(_knot_component(np.outer(line, line), shares, LINE_VARIANCE))
@@ -77,6 +75,15 @@ def _number_components(knots: Knots, row_counts: Array) -> list[PriorComponent]:
         if knots.is_pile.any():
             steps = _independent(knots.is_pile)
             components.append(_knot_component(steps, shares, PILE_VARIANCE, scaled=False))
+
+    # So far, the components are over the knots alone.
+    padding = (1, len(knots.special_values))
+    components = [c._replace(covariance=np.pad(c.covariance, padding)) for c in components]
+    if blank_rows:
+        components.insert(0, _blank_component(len(row_counts)))
+    if len(knots.special_values):
+        is_special = np.arange(len(row_counts)) > len(positions)
+        components.append(PriorComponent(_independent(is_special), BLANK_VARIANCE))
     return components
 
 
@@ -91,13 +98,13 @@ def _knot_component(
     """A component from a covariance over the knots, which hold these `shares` of the rows.
 
     It is centred, so that it leaves the average to the intercept. If `scaled`, it also has a
-    variance of one across the rows. It says nothing about the blank.
+    variance of one across the rows.
     """
     centring = np.eye(len(shares)) - shares
     centred = centring @ covariance @ centring.T
     if scaled:
         centred = centred / max(float(shares @ centred.diagonal()), 1e-9)
-    return PriorComponent(np.pad(centred, (1, 0)), initial_variance)
+    return PriorComponent(centred, initial_variance)
 
 
 def _independent(is_free: Array) -> Array:

@@ -108,7 +108,7 @@ const EffectCharts = (() => {
     if (categories.length < curve.values.length) {
       caption = `The ${MAX_CATEGORIES} most extreme of ${curve.values.length}. ${caption}`;
     }
-    return figure(curve.feature, caption, chart);
+    return figure(curve.label ?? curve.feature, caption, chart);
   }
 
   /** A number's effects as a line, inside its 95% band. */
@@ -128,7 +128,7 @@ const EffectCharts = (() => {
       y: effectAxis(effectLimit),
       height: CURVE_HEIGHT,
     });
-    return figure(curve.feature, blankCaption(curve), chart);
+    return figure(curve.label ?? curve.feature, blankCaption(curve), chart);
   }
 
   /** An invisible line that lies `z` standard errors above the curve. */

@@ -1,0 +1,71 @@
+"""The rows that training can use: those that are sound, and have an outcome."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from loanmark.arrays import Array
+from loanmark.errors import Fault, InputError, LoanmarkError, listed, quoted
+from loanmark.readers import cells
+from loanmark.readers.table import Block, Table, concatenate
+from loanmark.schema.config import Config
+from loanmark.schema.labels import Labels
+from loanmark.schema.roles import Role
+from loanmark.training.diagnostics import Diagnostics
+from loanmark.training.target import amounts_among_labels
+
+MAX_DAMAGED_SHARE = 0.05
+
+
+def sound_rows(table: Table, config: Config, diagnostics: Diagnostics) -> Block:
+    """Every sound row. A few damaged ones are left out and named; more stop the training."""
+    target = config.target
+    # An ignored column need not be readable, unless another is derived from it.
+    unneeded = set(config.with_role(Role.IGNORED)) - {target, config.date}
+    unneeded -= {source for column in config.columns.values() for source in column.sources}
+    needed = [name for name in table.names if name not in unneeded]
+    blocks = [block.without_empty_rows() for block in table.blocks(needed)]
+    diagnostics.notes += table.notes
+    if not any(map(len, blocks)):
+        raise InputError(*table.damaged or [Fault("The table has a header and no rows.")])
+    block = concatenate(blocks)
+    unread = pl.repeat(None, len(block), dtype=pl.String, eager=True)
+    columns = {name: block.frame.get_column(name, default=unread) for name in table.names}
+    block = replace(block, frame=pl.DataFrame(columns))
+    shifted = amounts_among_labels(block.column(target))
+    if len(shifted):
+        problem = "an amount stands among the labels, so its cells are in the wrong columns"
+        table.damaged += [block.fault(problem, target, row) for row in shifted]
+        block = block.take(np.delete(np.arange(len(block)), shifted))
+    if not table.damaged:
+        return block
+
+    first, *others = sorted(table.damaged, key=lambda fault: fault.line or 0)
+    which = f"{len(table.damaged):,}. The first is {first}."
+    if others:
+        lines = [fault.line or fault.row for fault in others]
+        which += f" The others are on lines {listed(lines, 200)}."
+    if len(table.damaged) > max(1, MAX_DAMAGED_SHARE * (len(block) + len(table.damaged))):
+        raise LoanmarkError(
+            f"Too many rows are damaged to leave out: {which} "
+            "Export the table again, with its text in quotation marks."
+        )
+    diagnostics.note(f"Damaged rows left out: {which}")
+    return block
+
+
+def labelled_rows(block: Block, labels: Labels, diagnostics: Diagnostics) -> tuple[Block, Array]:
+    """The rows that have an outcome, and their classes. A note counts the others."""
+    classes = cells.classes(block, labels.target, labels)
+    if (classes >= 0).all():
+        return block, classes
+    unlabelled = block.take(np.flatnonzero(classes < 0))
+    counts = cells.value_counts(unlabelled.column(labels.target))
+    shown = [f"{quoted(label) if label else 'blank'} ({rows:,})" for label, rows in counts.items()]
+    note = f"Rows left out for having no outcome: {len(unlabelled):,}. They are {listed(shown)}."
+    totals = cells.total_rows(unlabelled)
+    if len(totals):
+        note += f" Some look like subtotals: {unlabelled.describe_rows(totals)}."
+    diagnostics.note(note)
+    return block.take(np.flatnonzero(classes >= 0)), classes[classes >= 0]
