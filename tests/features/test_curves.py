@@ -34,9 +34,9 @@ def test_a_bend_is_found_and_the_curve_is_flat_beyond_its_ends(models, file):
 def test_a_pile_of_zeros_and_a_blank_get_effects_of_their_own(models, file):
     x = np.random.default_rng(0).uniform(1, 100, 20_000)
     x[:3000], x[3000:5000] = 0, np.nan
-    logit = np.select([x == 0, np.isnan(x)], [1, -3], default=-1)
+    logit = np.select([x == 0, np.isnan(x)], [-3, 1], default=-1)
     log_odds, _ = train_curve(models, file, x, logit)
-    assert_allclose(log_odds(0, np.nan, 5, 50), [1, -3, -1, -1], atol=0.3)
+    assert_allclose(log_odds(0, np.nan, 5, 50), [-3, 1, -1, -1], atol=0.3)
 
 
 def test_noise_gives_a_nearly_flat_curve(models, file):

@@ -50,9 +50,7 @@ def test_callers_send_the_sources_and_records_keep_them(models, file, tmp_path):
         margin = 1
     """
     version = models.train(file(frame.drop("Age")), "--config", file(HEAD + config))
-    by_hand = frame.select(
-        "Income", "Home", "Status", Years="Age", DTI=pl.col("Debt") / pl.col("Income")
-    )
+    by_hand = frame.select("Income", "Home", "Status", "Age", DTI=pl.col("Debt") / pl.col("Income"))
     expected = train(by_hand).predict(by_hand)["probability_bad"].to_numpy()
     np.testing.assert_allclose(models.score(file(frame))["probability_bad"], expected)
 

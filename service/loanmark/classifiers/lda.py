@@ -8,6 +8,7 @@ import numpy as np
 from loanmark.arrays import Array
 from loanmark.classifiers.base import Coding, TrainingSet
 from loanmark.classifiers.linear import Linear, column_scales
+from loanmark.quadratic import nonnegative_minimum
 
 NEGLIGIBLE = 1e-9
 HISTOGRAM_BINS = 40
@@ -44,12 +45,16 @@ class LDA(Linear):
         centre, scale = np.average(X, axis=0, weights=training.weights), column_scales(X)
         standardised = (X - centre) / scale
         means, within = _means_and_scatter(standardised, training)
-        between = (means.T * counts) @ means
         if training.is_log_odds:
             # A fitted curve flatters its own rows by about this variance. Without it, LDA would
             # scale a column of noise back up, which the curves had rightly shrunk.
             class_rows = _effective_class_rows(training)
             within += np.diag(2 * total_count * class_rows.sum() / class_rows.prod() / scale**2)
+            # A negative weight would reverse a curve, so such a column is left out.
+            is_left_out = ~_keeps_direction(within, means[0] - means[1])
+            means[:, is_left_out], scale[is_left_out] = 0, np.inf
+            within[is_left_out], within[:, is_left_out] = 0, 0
+        between = (means.T * counts) @ means
 
         # Coordinates in which the pooled covariance is the identity.
         degrees_of_freedom = max(total_count - class_count, 1)
@@ -107,6 +112,15 @@ def _means_and_scatter(standardised: Array, training: TrainingSet) -> tuple[Arra
     if weights is not None:
         residuals *= np.sqrt(weights)[:, None]
     return means, residuals.T @ residuals
+
+
+def _keeps_direction(within: Array, gap: Array) -> Array:
+    """True for each column with a weight above 0, in the best discriminant that has none below.
+
+    That one minimises wᵀ `within` w / 2 - wᵀ `gap` over w ≥ 0. On the columns that it uses, it is
+    the ordinary discriminant.
+    """
+    return nonnegative_minimum(within, -gap) > 0
 
 
 def _effective_class_rows(training: TrainingSet) -> Array:

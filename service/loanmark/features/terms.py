@@ -15,7 +15,7 @@ from pydantic import Field
 from loanmark.arrays import Array
 from loanmark.schema import bins
 from loanmark.schema.base import Frozen
-from loanmark.schema.config import Formula
+from loanmark.schema.config import BlankRule, Formula, ShapeRule
 from loanmark.schema.inputs import Inputs, shown_number
 
 
@@ -35,29 +35,42 @@ FORMULAS: dict[Formula, Callable[..., Array]] = {"ratio": _ratio, "years_between
 
 
 class _Term(Frozen):
-    """`label` is the name shown to people. Without a `formula`, a term is its one input."""
+    """`label` is the name shown to people. Without a `formula`, a term is its one input.
+
+    `blank` is the rule for a blank's effect. A blank is flagged if training had none, and also
+    with `refers_blanks`. `reason` and `code` are the lender's words for this term as a reason.
+    """
 
     name: str
     label: str | None = None
     inputs: list[str]
     formula: Formula | None = None
     has_blanks: bool
+    blank: BlankRule = "learned"
+    refers_blanks: bool = False
+    reason: str | None = None
+    code: str | None = None
 
 
 class NumberTerm(_Term):
     """A quantity. A value below `low` or above `high` is out of the range of training.
 
     `codes` are its codes for unknown, each with its value. They are no quantities, and each has an
-    effect of its own.
+    effect of its own. Its curve takes the `shape`, and from `protect_from` on has its lowest
+    effect.
     """
 
     type: Literal["number"] = "number"
     low: float
     high: float
     codes: dict[str, float] = {}
+    shape: ShapeRule = "free"
+    protect_from: float | None = None
 
     def without_codes(self, values: Array) -> Array:
         """These values, with a blank for each code."""
+        if not self.codes:
+            return values
         return np.where(np.isin(values, list(self.codes.values())), np.nan, values)
 
     def show(self, value: float) -> str | float:
@@ -127,7 +140,9 @@ class Terms:
         self._are_the_inputs = self.names == inputs.names
         self._low = np.array([[term.low] for term in terms], float)
         self._high = np.array([[term.high] for term in terms], float)
-        self._never_blank = np.array([[not term.has_blanks] for term in terms])
+        self._flags_blanks = np.array(
+            [[term.refers_blanks or not term.has_blanks] for term in terms]
+        )
         codes = [term.codes.values() if isinstance(term, NumberTerm) else () for term in terms]
         # Each term's first code, (terms, 1); then each one's next.
         self._codes = [np.array(nth)[:, None] for nth in zip_longest(*codes, fillvalue=np.nan)]
@@ -155,8 +170,8 @@ class Terms:
         return values
 
     def flags(self, values: Array) -> Array:
-        """True for each term value of a kind that training never saw, (terms, rows)."""
+        """True for each term value of a kind that training never or rarely saw, (terms, rows)."""
         out_of_range = (values < self._low) | (values > self._high)
         for codes in self._codes:
             out_of_range &= values != codes
-        return out_of_range | (np.isnan(values) & self._never_blank)
+        return out_of_range | (np.isnan(values) & self._flags_blanks)

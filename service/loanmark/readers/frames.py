@@ -69,10 +69,10 @@ def in_kind_of(source: Any, results: pl.DataFrame) -> Any:
         return results
     pandas = sys.modules["pandas"]
     ids = _original_ids(source, results)
-    columns = {
-        name: ids[name].reset_index(drop=True) if name in ids else column.to_numpy()
-        for name, column in results.to_dict().items()
-    }
+    arrays = {name: column.to_numpy() for name, column in results.to_dict().items()}
+    # Left to itself, pandas would give a column of text another type when it is all blank.
+    columns = {name: pandas.Series(array, dtype=array.dtype) for name, array in arrays.items()}
+    columns |= {name: column.reset_index(drop=True) for name, column in ids.items()}
     return pandas.DataFrame(columns).set_axis(source.index)
 
 

@@ -8,7 +8,15 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictFloat,
+    ValidationError,
+)
 from pydantic_core import ErrorDetails
 
 from loanmark.errors import LoanmarkError, Message, Option, Part, listed, quoted, suggestion
@@ -18,6 +26,8 @@ from loanmark.schema.text import canonical
 
 TransformName = Literal["curves", "standard", "none"]
 Formula = Literal["ratio", "years_between"]
+ShapeRule = Literal["auto", "rising", "falling", "free"]
+BlankRule = Literal["neutral", "learned", "refer"]
 
 MAX_MISSING_CODES = 20
 # These options say the same as one key of each column that they name.
@@ -57,6 +67,13 @@ class ColumnConfig(_Section):
     type: Literal["number", "category"] | None = None
     label: str | None = None
     missing: Names = Field(default=[], max_length=MAX_MISSING_CODES)
+    shape: ShapeRule | None = None
+    blank: BlankRule | None = None
+    protect_from: Annotated[StrictFloat, Field(gt=0)] | Literal[False] | None = None
+    min: float | None = None
+    max: float | None = None
+    reason: str | None = Field(default=None, min_length=1)
+    code: Name | None = None
     ratio: tuple[Name, Name] | None = None
     years_between: tuple[Name, Name] | None = None
 
@@ -70,6 +87,8 @@ class ColumnConfig(_Section):
         return list(self.ratio or self.years_between or ())
 
     def conflicts(self) -> list[str]:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            return ["has a min above its max"]
         if self.ratio and self.years_between:
             return ["has both ratio and years_between. Give one"]
         if self.formula and (self.missing or self.type == "category"):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from loanmark.arrays import Array
 from loanmark.errors import Option, listed, quoted
@@ -17,10 +18,12 @@ from loanmark.schema.config import ColumnConfig, Config
 from loanmark.schema.inputs import CategoryInput, DateInput, Input, Inputs, NumberInput
 from loanmark.schema.roles import Role
 from loanmark.schema.text import canonical
+from loanmark.training import guards
 from loanmark.training.column_types import NumberColumn, check_numbers
 from loanmark.training.date_columns import read_dates
 from loanmark.training.diagnostics import Diagnostics
 from loanmark.training.selection import Selection
+from loanmark.training.term_rules import TermRules
 
 MAX_LEVELS = 100
 _BAND = re.compile(r"[<>]=? ?\d|\d ?(\+|(-|\N{EN DASH}|to) ?\d)|\d ?[^\W\d]+ ?\d")
@@ -56,7 +59,7 @@ class FeatureBuilder:
         self._terms: list[Term] = []
         self._matched_codes: set[str] = set()
 
-    def build(self, selection: Selection, reader: NumberReader) -> Features:
+    def build(self, selection: Selection, reader: NumberReader, *, under_curves: bool) -> Features:
         for name in selection.scored:
             if name in self._numbers and name not in selection.coded:
                 self._add_number(name)
@@ -89,15 +92,25 @@ class FeatureBuilder:
             ids=[column.name for column in left_out if column.role in (Role.ID, Role.BORROWER)],
             weight=self._numbers[weight].column if weight else None,
         )
-        return Features(inputs, Terms(self._terms, inputs), np.array(list(self._values.values())))
+        input_values = np.array(list(self._values.values())).reshape(-1, len(self._block))
+        terms = self._with_rules(Terms(self._terms, inputs), input_values, under_curves)
+        return Features(inputs, Terms(terms, inputs), input_values)
+
+    def _with_rules(self, terms: Terms, input_values: Array, under_curves: bool) -> list[Term]:
+        values = terms.evaluate(input_values[:, self._is_training])
+        age = _find_age(terms, values, self._config)
+        rules = TermRules(self._config, under_curves, age, self._diagnostics)
+        units = {name: read.column.unit for name, read in self._numbers.items()}
+        return [
+            rules.apply(term, term_values, units.get(term.name, ""))
+            for term, term_values in zip(terms, values)
+        ]
 
     def _add_number(self, name: str) -> None:
         column = self._number_input(name)
-        values = self._numbers[name].known_values[self._is_training]
-        term = number_term(name, values, self._config.column(name), column.unit)
-        self._terms.append(
-            term.model_copy(update={"has_blanks": column.has_blanks, "codes": column.codes})
-        )
+        values = self._values[name][self._is_training]
+        term = number_term(name, values, self._config.column(name))
+        self._terms.append(term.model_copy(update={"codes": column.codes}))
 
     def _number_input(self, name: str) -> NumberInput:
         """The column as an input. A code that no training row has becomes a plain blank."""
@@ -153,7 +166,6 @@ class FeatureBuilder:
         self._terms.append(
             CategoryTerm(
                 name=name,
-                label=settings.label,
                 inputs=[name],
                 has_blanks=column.has_blanks,
                 categories=column.categories,
@@ -226,22 +238,30 @@ class FeatureBuilder:
             self._diagnostics.ask(f"No scored column holds {codes}. Check ", Option("missing"), ".")
 
 
-def number_term(name: str, values: Array, settings: ColumnConfig, unit: str = "") -> NumberTerm:
-    """The term for these training values. Its range reaches their own width past each end."""
-    lowest, highest = _quantiles(values, [0, 1])
-    width = highest - lowest
-    # A column that is never negative in training has little room below zero.
-    low = max(lowest - width, -width / 20) if lowest >= 0 else lowest - width
-    if unit == "%" and lowest > 1:  # anything smaller may well be a fraction
-        low = max(low, 1.0)
+def _find_age(terms: Terms, values: Array, config: Config) -> str | None:
+    """The term that is the applicant's age, by its name or its label.
+
+    Years since a date need only have the values of ages.
+    """
+    for term, term_values in zip(terms, values):
+        if isinstance(term, NumberTerm):
+            known = term.without_codes(term_values)
+            names = [term.name, config.column(term.name).label or term.name]
+            names += ["age"] if term.formula == "years_between" else []
+            if guards.find_age([guards.Column(name, pl.Series(known), known) for name in names]):
+                return term.name
+    return None
+
+
+def number_term(name: str, values: Array, settings: ColumnConfig) -> NumberTerm:
+    """The term for these training values, as yet without limits or other rules."""
     return NumberTerm(
         name=name,
-        label=settings.label,
         inputs=settings.sources or [name],
         formula=settings.formula,
         has_blanks=bool(np.isnan(values).any()),
-        low=low,
-        high=highest + width,
+        low=-np.inf,
+        high=np.inf,
     )
 
 

@@ -78,8 +78,9 @@ def prepare(source: Source, config: Config) -> TrainingData:
     # 3. Give each column its role, and make the inputs and the terms.
     columns = guard_columns(block, numbers, is_training, config)
     selection = select(columns, sound_count, borrower, config, diagnostics)
+    transform = config.transform_for(len(labels.classes) if labels else 2)
     builder = FeatureBuilder(block, numbers, is_training, config, diagnostics)
-    features = builder.build(selection, reader)
+    features = builder.build(selection, reader, under_curves=transform == "curves")
     weights = _weights(block, numbers, config, diagnostics)
     _check_can_fit(features, selection, labels, int(is_training.sum()), config, diagnostics)
     if labels is None or not len(features.terms):

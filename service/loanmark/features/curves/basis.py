@@ -1,8 +1,8 @@
 """The curves as a linear model: log odds = basis matrix @ coefficients.
 
 Coefficient 0 is the intercept. Each term then has one coefficient for its blank, followed by one
-for each knot or level, which is the height of its curve there, and one for each special value.
-A special value, such as a code for unknown, stands apart from the curve.
+for each knot or level, which is the height of its curve there, one for each code for unknown,
+and one for all protected ages.
 
 A value that lies a fraction t of the way from one knot to the next has the entries 1 - t and t at
 those knots' coefficients. These are linear B-splines (The Elements of Statistical Learning,
@@ -83,72 +83,99 @@ class Basis:
 
 
 class _TermCells(NamedTuple):
-    """One term's cells, in order. `offsets` count its coefficients from that of its blank."""
+    """One term's cells, in order. `left` and `right` count coefficients from that of its blank."""
 
     edges: Array
     starts: Array
     inverse_widths: Array
-    offsets: Array
+    left: Array
+    right: Array
 
 
 def build_basis(terms: Terms, values: Array) -> Basis:
     """Places the knots, and lays out the cells and coefficients. `values` is (terms, rows)."""
     intervals = intervals_per_term(len(values))
-    term_bases, term_cells, left_coefficients = [], [], []
-    blank_coefficient = INTERCEPT + 1
+    term_bases = []
+    start = INTERCEPT + 1
     for term, term_values in zip(terms, values):
         if isinstance(term, CategoryTerm):
-            knots, cells = None, _category_cells(term)
+            knots, count = None, len(term.levels)
         else:
             knots = place_knots(term, term_values, intervals)
-            cells = _number_cells(knots)
-        span = slice(blank_coefficient, blank_coefficient + int(cells.offsets.max()) + 1)
-        term_bases.append(TermBasis(span, knots))
-        term_cells.append(cells)
-        left_coefficients.append(blank_coefficient + cells.offsets)
-        blank_coefficient = span.stop
+            count = len(knots.positions) + knots.extra_count
+        term_bases.append(TermBasis(slice(start, start + 1 + count), knots))
+        start += 1 + count
+    return lay_out(terms, term_bases, [None] * len(terms))
 
+
+def lay_out(terms: Terms, term_bases: list[TermBasis], on_curve: list[Array | None]) -> Basis:
+    """The cells for these coefficients.
+
+    `on_curve` may list the knots that a number's curve runs through. The others then stand apart.
+    """
+    term_cells = []
+    for term, term_basis, kept in zip(terms, term_bases, on_curve):
+        if isinstance(term, CategoryTerm):
+            term_cells.append(_category_cells(term))
+        elif term_basis.knots is not None:
+            term_cells.append(_number_cells(term_basis.knots, kept))
     all_cells = Cells(
         edges=_padded([cells.edges for cells in term_cells]),
         is_category=np.array([term.knots is None for term in term_bases]),
         first_cell=np.cumsum([0, *(len(cells.starts) for cells in term_cells[:-1])]),
         cell_start=np.concatenate([cells.starts for cells in term_cells]),
     )
-    left = np.concatenate(left_coefficients)
-    # A flat cell gives its right coefficient no share, so any that exists will do.
-    right = np.minimum(left + 1, left.max())
-    inverse_widths = np.concatenate([cells.inverse_widths for cells in term_cells])
-    return Basis(term_bases, all_cells, left, right, inverse_widths)
+    starts = [term.span.start for term in term_bases]
+    return Basis(
+        terms=term_bases,
+        cells=all_cells,
+        left_coefficient=np.concatenate([n + cells.left for n, cells in zip(starts, term_cells)]),
+        right_coefficient=np.concatenate([n + cells.right for n, cells in zip(starts, term_cells)]),
+        inverse_width=np.concatenate([cells.inverse_widths for cells in term_cells]),
+    )
 
 
 def _category_cells(term: CategoryTerm) -> _TermCells:
     """A cell for a blank, one for an unseen category, and one for each category."""
     codes = np.arange(len(term.categories))
     # The rare categories share the coefficient after those of the common ones.
-    offsets = np.array([0, 1, *(1 + np.minimum(codes, term.common_count))])
-    return _TermCells(np.zeros(0), np.array([0.0, 0.0, *codes]), np.zeros(len(offsets)), offsets)
+    levels = np.array([0, 1, *(1 + np.minimum(codes, term.common_count))])
+    starts = np.array([0.0, 0.0, *codes])
+    return _TermCells(np.zeros(0), starts, np.zeros(len(levels)), levels, levels)
 
 
-def _number_cells(knots: Knots) -> _TermCells:
+def _number_cells(knots: Knots, on_curve: Array | None) -> _TermCells:
     """A cell for a blank, and then one from each edge to the next.
 
     A special value has a cell that holds nothing else. The straight piece that it interrupts goes
     on in the cell after it.
     """
-    positions, specials = knots.positions, knots.special_values
-    edges = np.unique([-np.inf, *positions, *specials, *np.nextafter(specials, np.inf)])
-    piece = np.searchsorted(positions, edges, side="right") - 1
-    is_below_knots, is_special = piece < 0, np.isin(edges, specials)
-    piece = np.maximum(piece, 0)
+    every_value = np.concatenate([knots.positions, knots.codes])
+    on_curve = np.arange(len(knots.positions)) if on_curve is None else on_curve
+    apart = np.setdiff1d(np.arange(len(every_value)), on_curve)
+    positions, specials = every_value[on_curve], every_value[apart]
+    noise = np.where(specials == 0, knots.zero_noise, 0)
+    lows, highs = specials - noise, np.nextafter(specials + noise, np.inf)
+    edges = np.unique([-np.inf, *positions, *lows, *highs, knots.protect_from])
+    edges = edges[edges < np.inf]
 
-    inverse_widths = 1 / np.diff(positions, append=np.inf)[piece]
-    inverse_widths[is_below_knots | is_special] = 0
-    offsets = 1 + np.where(is_special, len(positions) + np.searchsorted(specials, edges), piece)
+    piece = np.searchsorted(positions, edges, side="right") - 1
+    is_flat = piece < 0
+    piece = np.maximum(piece, 0)
+    left, right = 1 + on_curve[piece], 1 + on_curve.take(piece + 1, mode="clip")
+    # The protected values have the last coefficient, and a code among them keeps its own.
+    ranges = [(knots.protect_from, np.inf, len(every_value)), *zip(lows, highs, apart)]
+    for low, high, index in ranges:
+        is_inside = (edges >= low) & (edges < high)
+        left[is_inside] = right[is_inside] = 1 + index
+        is_flat |= is_inside
+    inverse_widths = np.where(is_flat, 0, 1 / np.diff(positions, append=np.inf)[piece])
     return _TermCells(
         edges=edges,
         starts=np.array([positions[0], *positions[piece]]),
-        inverse_widths=np.array([0, *inverse_widths]),
-        offsets=np.array([0, *offsets]),
+        inverse_widths=np.append(0, inverse_widths),
+        left=np.append(0, left),
+        right=np.append(0, right),
     )
 
 

@@ -13,13 +13,16 @@ import numpy as np
 
 from loanmark import newton
 from loanmark.arrays import Array
-from loanmark.features.curves.basis import INTERCEPT, Basis, build_basis
+from loanmark.features.curves.basis import INTERCEPT, Basis, TermBasis, build_basis, lay_out
 from loanmark.features.curves.cells import BLANK_CELL, OUTSIDE_CELL
 from loanmark.features.curves.curves import Curves
 from loanmark.features.curves.description import TermCurve, term_curve
+from loanmark.features.curves.guarantees import TermGuarantees
 from loanmark.features.curves.objective import CurvesObjective
 from loanmark.features.curves.priors import prior_for
-from loanmark.features.terms import Terms
+from loanmark.features.curves.projection import Projection
+from loanmark.features.curves.shapes import Shape, choose_shape
+from loanmark.features.terms import CategoryTerm, Term, Terms
 
 
 class CentredFit(NamedTuple):
@@ -47,24 +50,67 @@ def fit_curves(
     # 1. Place the knots, and write the curves as a linear model: log odds = Bβ.
     basis = build_basis(terms, values)
     basis_matrix = basis.matrix(values)
-    row_counts = basis_matrix.T @ weights
+    row_counts, row_weights = basis_matrix.sum(axis=0), basis_matrix.T @ weights
 
     # 2. Give each term's coefficients a normal prior. Its precision P is the penalty.
-    priors = [prior_for(term, row_counts) for term in basis.terms]
+    priors = [prior_for(term, row_weights) for term in basis.terms]
 
     # 3. Minimise the log loss plus βᵀPβ / 2 by Newton's method, learning P between the steps.
     objective = CurvesObjective(basis_matrix, positive, weights, priors, penalty)
-    coefficients = newton.minimise(objective, objective.start()).point.coefficients
+    point = newton.minimise(objective, objective.start()).point
 
-    # 4. Centre each curve, so that it says what a value adds to the average training row.
-    centred = _centre(basis, coefficients, objective.covariance, row_counts, weights.sum())
-
-    # 5. Turn the heights at the knots into a straight piece for each cell, for scoring.
-    shown = [
-        term_curve(term, term_basis, centred.coefficients, centred.standard_errors)
+    # 4. From that free fit, choose each number's shape, and which of its values stand apart.
+    shapes = [
+        _shape(term, term_basis, point.coefficients, objective.covariance, row_weights)
         for term, term_basis in zip(terms, basis.terms)
     ]
+
+    # 5. Fit again inside the guarantees, which are linear constraints on β.
+    guarantees = [
+        TermGuarantees(term, part, shape, row_counts[part.span], row_weights[part.span])
+        for term, part, shape in zip(terms, basis.terms, shapes)
+    ]
+    projection = _projection(basis, guarantees)
+    if not projection.is_met(point.coefficients):
+        point = newton.minimise(objective, objective.constrain(point, projection)).point
+    coefficients = point.coefficients.copy()
+    for part, term_guarantees in zip(basis.terms, guarantees):
+        term_guarantees.enforce(coefficients[part.span])
+
+    # 6. Centre each curve, so that it says what a value adds to the average training row.
+    centred = _centre(basis, coefficients, objective.covariance, row_weights, weights.sum())
+
+    # 7. Turn the heights at the knots into a straight piece for each cell, for scoring.
+    basis = lay_out(terms, basis.terms, [shape.on_curve if shape else None for shape in shapes])
+    shown = [
+        term_curve(term, part, shape, centred.coefficients, centred.standard_errors)
+        for term, part, shape in zip(terms, basis.terms, shapes)
+    ]
     return _tabulate(basis, centred, row_counts), shown
+
+
+def _shape(
+    term: Term, basis: TermBasis, coefficients: Array, covariance: Array, row_weights: Array
+) -> Shape | None:
+    """A number's shape. A category has none."""
+    if isinstance(term, CategoryTerm) or basis.knots is None:
+        return None
+    knots = slice(basis.span.start + 1, basis.span.start + 1 + len(basis.knots.positions))
+    heights, rows = coefficients[knots], row_weights[knots]
+    return choose_shape(term, basis.knots, heights, covariance[knots, knots], rows)
+
+
+def _projection(basis: Basis, guarantees: list[TermGuarantees]) -> Projection:
+    """All the terms' constraints as one matrix."""
+    constraints = [
+        (part.span, constraint)
+        for part, term_guarantees in zip(basis.terms, guarantees)
+        for constraint in term_guarantees.constraints()
+    ]
+    matrix = np.zeros((len(constraints), basis.coefficient_count))
+    for row, (span, constraint) in zip(matrix, constraints):
+        row[span] = constraint.row
+    return Projection(matrix, np.array([constraint.bound for _, constraint in constraints]))
 
 
 def _centre(

@@ -19,6 +19,7 @@ import numpy as np
 from loanmark.arrays import Array, blocks
 from loanmark.features.curves.basis import INTERCEPT
 from loanmark.features.curves.priors import Prior
+from loanmark.features.curves.projection import Projection
 from loanmark.newton import Direction
 from loanmark.threads import parallel
 
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 # The Newton decrement below which the fit has converged.
 TOLERANCE = 1e-3
+# A constrained step costs more, and this is still far inside one standard error.
+CONSTRAINED_TOLERANCE = 0.05
 # The variances are updated after this many steps, and then held.
 LEARNING_ITERATIONS = 10
 # How hard each variance is pulled towards its initial value, in degrees of freedom.
@@ -83,6 +86,7 @@ class CurvesObjective:
         self._log_loss_hessian = np.zeros(square)
         # The curvatures at which that Hessian was computed. Infinity makes it stale at the start.
         self._hessian_curvatures = np.full(len(positive), np.inf)
+        self._projection: Projection | None = None
 
     def start(self) -> Point:
         """Flat curves, with the intercept at the log odds of the positive class."""
@@ -90,6 +94,16 @@ class CurvesObjective:
         coefficients = np.zeros(self.basis_matrix.shape[1])
         coefficients[INTERCEPT] = np.log(rate / (1 - rate))
         return Point(coefficients, np.full(len(self.positive), coefficients[INTERCEPT]))
+
+    def constrain(self, point: Point, projection: Projection) -> Point:
+        """Holds the prior as it is, and keeps every later step inside the constraints.
+
+        The result is the nearest point to `point` that meets them, from which to go on.
+        """
+        self.learning_iterations = -1
+        self._projection = projection
+        coefficients = projection(point.coefficients, self.covariance)
+        return Point(coefficients, self.basis_matrix @ coefficients)
 
     def loss(self, point: Point) -> float:
         penalty = point.coefficients @ self.precision @ point.coefficients / 2
@@ -113,10 +127,13 @@ class CurvesObjective:
         residuals = self.weights * (self.positive - probabilities)
         negative_gradient = self.basis_matrix.T @ residuals - self.precision @ point.coefficients
         step = self.covariance @ negative_gradient
+        if self._projection:
+            step = self._projection(point.coefficients + step, self.covariance) - point.coefficients
         return Direction(step, decrement=step @ negative_gradient)
 
     def has_converged(self, direction: Direction, iteration: int) -> bool:
-        return iteration >= self.learning_iterations and direction.decrement < TOLERANCE
+        tolerance = CONSTRAINED_TOLERANCE if self._projection else TOLERANCE
+        return iteration >= self.learning_iterations and direction.decrement < tolerance
 
     def line(self, point: Point, step: Array) -> Callable[[float], Point]:
         log_odds_step = self.basis_matrix @ step

@@ -77,11 +77,11 @@ def _number_components(knots: Knots, row_counts: Array) -> list[PriorComponent]:
             components.append(_knot_component(steps, shares, PILE_VARIANCE, scaled=False))
 
     # So far, the components are over the knots alone.
-    padding = (1, len(knots.special_values))
+    padding = (1, knots.extra_count)
     components = [c._replace(covariance=np.pad(c.covariance, padding)) for c in components]
     if blank_rows:
         components.insert(0, _blank_component(len(row_counts)))
-    if len(knots.special_values):
+    if knots.extra_count:
         is_special = np.arange(len(row_counts)) > len(positions)
         components.append(PriorComponent(_independent(is_special), BLANK_VARIANCE))
     return components

@@ -84,8 +84,14 @@ def _strongest(columns: list[Column], fitted: Array, is_default: Array) -> list[
 
 def _held_out_effects(columns: list[Column], fitted: Array, is_default: Array) -> Array:
     """Each column's effect on the rows that were not fitted, (rows, columns)."""
-    # The values are already worked out, so the terms need no inputs.
-    detached = [column.term.model_copy(update={"inputs": []}) for column in columns if column.term]
+    # The values are already worked out, so the terms need no inputs. A leak may have any shape.
+    changes: dict[str, object] = {
+        "inputs": [],
+        "shape": "free",
+        "blank": "learned",
+        "protect_from": None,
+    }
+    detached = [column.term.model_copy(update=changes) for column in columns if column.term]
     terms = Terms(detached, Inputs(columns=[]))
     values = np.array([column.sample for column in columns])
     curves, _ = fit_curves(terms, values[:, fitted], is_default[fitted], penalty=PENALTY)
