@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from loanmark.features.terms import Terms
+from loanmark.features.terms import CategoryTerm, Terms
 from loanmark.schema.config import ColumnConfig
 from loanmark.schema.inputs import Inputs
 from loanmark.training.build_terms import number_term
@@ -65,6 +65,11 @@ def leaks_among(columns, bad, **options):
     return find_leaks(evidence)
 
 
+def days_overdue(book, defaults, fewest):
+    is_overdue = book.first_defaults(defaults)
+    return np.where(is_overdue, book.uniform(fewest, 400), book.uniform(0, 59)).round()
+
+
 LEAKS = {
     "rare fee": lambda book: book.first_defaults(12) * book.uniform(5, 90),
     "rarely filled in": lambda book: np.where(book.first_defaults(12), 0, np.nan),
@@ -76,6 +81,10 @@ LEAKS = {
     "owed with a penalty": lambda book: book.amount + book.bad * book.uniform(20, 200),
     "rarely repaid short": lambda book: book.amount - book.first_defaults(30) * book.uniform(9, 90),
     "last payment": lambda book: book.instalment * np.where(book.bad, 1, book.uniform(1.1, 9)),
+    "days overdue": lambda book: days_overdue(book, 150, 91),
+    "rarely overdue": lambda book: days_overdue(book, 40, 91),
+    "overdue with no gap": lambda book: days_overdue(book, 150, 60),
+    "days in hand": lambda book: -days_overdue(book, 150, 91),
     "later score": lambda book: book.signal(3.5),
 }
 
@@ -145,6 +154,11 @@ def test_one_borrower_with_many_defaults_is_not_a_pattern():
         ("paid_interest", True),
         ("PrincipalCollected", True),
         ("amount written off", True),
+        ("late_fees_paid", True),
+        ("Fee Paid", False),
+        ("Amount Received", False),
+        ("interest_paid_last_year", False),
+        ("chargeoff_within_12_mths", False),
         ("PAY_AMT1", False),
         ("MonthlyLoanPayment", False),
         ("down_payment", False),
@@ -155,6 +169,76 @@ def test_one_borrower_with_many_defaults_is_not_a_pattern():
 def test_a_name_for_money_paid_on_this_loan_decides_when_the_values_say_little(name, is_leak):
     book = Book()
     assert bool(book.leaks({name: book.signal(0.4)})) == is_leak
+
+
+def test_a_column_named_for_its_name_claims_no_more():
+    book = Book()
+    leaks = book.leaks({"paid_interest": book.signal(0), "paid_late_fees": book.signal(0.4)})
+    assert re.match("its name suggests .* its values show no leak", leaks["paid_interest"])
+    assert re.match("its name suggests .* prove no leak", leaks["paid_late_fees"])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_one_name_with_values_that_say_nothing_is_no_leak(seed):
+    book = Book(seed)
+    assert book.leaks({"interest_paid": book.signal(0)}) == {}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_tail_of_defaults_that_the_risk_climbs_toward_is_no_leak(seed):
+    random = np.random.default_rng(seed)
+    arrears = random.geometric(0.4, 5000) - 1
+    bad = (random.logistic(size=5000) < 0.7 * arrears - 2.5) | (arrears > 6)
+    assert leaks_among({"arrears": arrears}, bad) == {}
+
+
+def test_a_short_tail_of_defaults_with_no_gap_before_it_is_no_leak():
+    book = Book()
+    ratio = np.where(book.first_defaults(30), book.uniform(45, 90), book.uniform(10, 45))
+    assert book.leaks({"debt_ratio": ratio}) == {}
+
+
+@pytest.mark.parametrize("width", [0, 200])
+def test_two_columns_that_add_up_to_the_amount_only_when_repaid_are_named(width):
+    book = Book()
+    first = (book.amount * book.uniform(0.1, 0.9)).round(2)
+    noise = {f"c{index}": book.uniform(0, 9000) for index in range(width)}
+    rest = book.amount - first
+    assert book.leaks(noise | {"a": first, "b": rest}) == {}
+    short = (rest * book.share_paid(0.7)).round(2)
+    assert set(book.leaks(noise | {"a": first, "b": short})) == {"a", "b"}
+    assert book.leaks(noise | {"a": first}, excluded={"b": short}) == {}
+
+
+def test_a_total_that_falls_short_of_its_parts_for_defaults_is_named_alone():
+    book = Book()
+    charges = book.uniform(100, 9000).round(2)
+    total = (book.amount + charges) * book.share_paid(0.8)
+    assert list(book.leaks({"charges": charges, "x": total})) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("stages", "share"), [(["Legal"], 0.2), (["Legal", "Sold", "Agency", "Lost"], 0.5)]
+)
+def test_categories_that_only_defaults_are_in_stop_training(models, file, stages, share):
+    random = np.random.default_rng(0)
+    is_marked = BAD & (BAD.cumsum() <= share * BAD.sum())
+    stage = np.where(is_marked, random.choice(stages, 400), random.choice(list("ABC"), 400))
+    path = file(loans().with_columns(Stage=pl.Series(stage)))
+    message = models.refused("train", path, *ON_STATUS)
+    assert "--exclude Stage" in message
+    assert all(name in message for name in stages)
+
+
+def test_a_small_risky_segment_in_which_some_repay_is_no_leak():
+    book = Book(rows=4000)
+    is_risky = book.first_defaults(40) | (~book.bad & ((~book.bad).cumsum() <= 3))
+    codes = np.where(is_risky, 3, book.random.integers(3, size=book.rows))
+    term = CategoryTerm(
+        name="segment", inputs=[], has_blanks=False, categories=list("ABCD"), common_count=4
+    )
+    terms, classes = Terms([term], Inputs(columns=[])), np.where(book.bad, 0, 1)
+    assert find_leaks(Evidence(terms, np.array([codes], float), classes, ["bad", "good"])) == {}
 
 
 @pytest.mark.parametrize("seed", range(60))

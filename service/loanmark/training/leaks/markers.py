@@ -7,7 +7,7 @@ import numpy as np
 from loanmark.arrays import Array
 from loanmark.errors import quoted
 from loanmark.training.leaks.evidence import Outcomes
-from loanmark.training.leaks.statistics import chance_of_at_least
+from loanmark.training.leaks.statistics import chance_of_at_least, raise_odds
 
 # A common marker covers this share of the defaults. An honest tail covers fewer, even in a small
 # table: hmeq's blank VALUE, which is nearly all defaults, covers 9%.
@@ -65,7 +65,7 @@ class Marker(NamedTuple):
             by_chance = self.base_rate**self.defaults
             # A small table may by luck hold only one or two of an honest marker's strays.
             cautious = self._replace(repaid=self.repaid + 1) if self.repaid else self
-            if cautious._belongs_to_defaults() and by_chance < MAX_CHANCE_OF_COMMON_MARKER:
+            if cautious.belongs_to_defaults() and by_chance < MAX_CHANCE_OF_COMMON_MARKER:
                 return True
         return (
             self.repaid_share >= max(COMMON_SHARE_OF_REPAID, MIN_RATE_RATIO * self.default_share)
@@ -74,19 +74,26 @@ class Marker(NamedTuple):
             and (1 - self.repaid_share) ** self.outcomes.class_rows[0] < MAX_CHANCE_OF_COMMON_MARKER
         )
 
-    def is_only_for_defaults(self, test_count: int) -> bool:
-        """Whether only defaults are in this state, and too many for luck in `test_count` tries."""
-        if self.defaults < MIN_RARE_ROWS or not self._belongs_to_defaults():
+    def is_only_for_defaults(self, test_count: int, usual_rate: float | None = None) -> bool:
+        """Whether only defaults are in this state, and too many for luck in `test_count` tries.
+
+        `usual_rate` is the default rate of comparable loans, if that is not the table's own.
+        """
+        if self.defaults < MIN_RARE_ROWS or not self.belongs_to_defaults():
             return False
         if self.repaid and self.default_share >= COMMON_SHARE_OF_DEFAULTS:
             return False  # not rare, so its strays are for `is_common_giveaway` to judge
-        honest_odds = HONEST_ODDS_RATIO * self.base_rate / (1 - self.base_rate)
-        return self._chance(honest_odds / (1 + honest_odds)) < FALSE_ALARM_RATE / test_count
+        return self.beats_warning_sign(test_count, usual_rate or self.base_rate)
+
+    def beats_warning_sign(self, test_count: int, usual_rate: float) -> bool:
+        """Whether there are more defaults in this state than an honest warning sign would give."""
+        honest_rate = raise_odds(usual_rate, HONEST_ODDS_RATIO)
+        return self._chance(honest_rate) < FALSE_ALARM_RATE / test_count
 
     def is_mostly_for_defaults(self) -> bool:
         return (
             self.defaults >= MIN_RARE_ROWS
-            and self._belongs_to_defaults(SUSPECT_RATE_RATIO, SUSPECT_STRAYS_PER_ROW)
+            and self.belongs_to_defaults(SUSPECT_RATE_RATIO, SUSPECT_STRAYS_PER_ROW)
             and self._chance(self.base_rate) < MAX_CHANCE_OF_SUSPECT_MARKER
         )
 
@@ -98,7 +105,7 @@ class Marker(NamedTuple):
             f"and {self.repaid:,} of {repaid_rows:,} {repaid_name} rows"
         )
 
-    def _belongs_to_defaults(
+    def belongs_to_defaults(
         self, rate_ratio: float = MIN_RATE_RATIO, strays_per_row: float = MAX_STRAYS_PER_ROW
     ) -> bool:
         return (

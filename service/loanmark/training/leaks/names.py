@@ -2,15 +2,22 @@
 
 import math
 
+import numpy as np
+
 from loanmark.schema.text import words
 from loanmark.training.leaks.evidence import Column
-from loanmark.training.leaks.statistics import separation
+from loanmark.training.leaks.statistics import ranks
 
 _RECOVERY = {"recovery", "recoveries", "recovered", "chargeoff", "writeoff"}
 _BEFORE_OFF = {"charge", "charged", "write", "written"}
 _PAID = {"paid", "repaid", "received", "collected"}
 _PAYMENT = {"payment", "payments", "repayment", "repayments"}
-_PART_OF_LOAN = {"principal", "interest", "fee", "fees", "penalty", "penalties"}
+_PART_OF_LOAN = {"principal", "interest", "penalty", "penalties"}
+# A fee may be paid when the loan is made, unless it is for being behind.
+_FEE = {"fee", "fees"}
+_BEHIND = {"late", "overdue", "arrears", "collection"}
+# A sum over a stated period, such as the last year, may well be from the applicant's history.
+_PERIOD = {"year", "years", "yr", "yrs", "ytd", "quarter", "month", "months", "mths", "ago"}
 _SUM = {"total", "amount", "last", "cumulative"}
 # Words that put a payment before the loan, in its terms, or on another debt.
 _BEFOREHAND = {
@@ -66,9 +73,9 @@ _EVERYDAY = {
     "account",
     "current",
 }
-# Values bear a name out if their AUC is this many standard errors from chance.
-MIN_STANDARD_ERRORS = 1.5
-NAMED_FOR_REPAYMENT = "its name is of something paid or recovered on the loan"
+# Values bear a name out if they differ between the outcomes by this many standard errors.
+MIN_STANDARD_ERRORS = 3
+NAMED_FOR_REPAYMENT = "its name suggests money paid or recovered on the loan"
 
 
 def leaks_by_name(columns: list[Column]) -> dict[Column, str]:
@@ -77,15 +84,24 @@ def leaks_by_name(columns: list[Column]) -> dict[Column, str]:
     One such name may be an accident, so it needs a second one, or values that bear it out.
     """
     named = [column for column in columns if column.term and _names_repayment(column.name)]
-    has_second = sum(not column.is_kept for column in named) > 1
-    return {column: NAMED_FOR_REPAYMENT for column in named if has_second or _beats_chance(column)}
+    unvouched = [column for column in named if not column.is_kept]
+    leaks = {}
+    for column in named:
+        if _beats_chance(column):
+            leaks[column] = f"{NAMED_FOR_REPAYMENT}; its values predict default, but prove no leak"
+        elif len(unvouched) > 1:
+            second = next(other for other in unvouched if other is not column)
+            leaks[column] = f"{NAMED_FOR_REPAYMENT}, as does {second.name}; its values show no leak"
+    return leaks
 
 
 def _beats_chance(column: Column) -> bool:
+    """Whether the column's order, or its being zero, goes with the outcome."""
     is_default = column.outcomes.sample_is_default
-    auc = max(column.strength, separation(column.ranks, is_default))
-    standard_error = math.sqrt((1 / is_default.sum() + 1 / (~is_default).sum()) / 12)
-    return auc >= 0.5 + MIN_STANDARD_ERRORS * standard_error
+    outcome_ranks = ranks(is_default.astype(float))
+    zero_ranks = ranks((column.sample == 0).astype(float))
+    correlation = float(np.abs(np.array([column.ranks, zero_ranks]) @ outcome_ranks).max())
+    return correlation * math.sqrt(len(is_default)) >= MIN_STANDARD_ERRORS
 
 
 def suggests_repayment(name: str) -> bool:
@@ -93,7 +109,7 @@ def suggests_repayment(name: str) -> bool:
     name_words = set(words(name))
     if name_words & _BEFOREHAND:
         return False
-    is_sum_paid = bool(name_words & _PAID and name_words & _SUM)
+    is_sum_paid = bool(name_words & _PAID and name_words & (_SUM | _FEE | _PART_OF_LOAN))
     is_sum_of_payments = bool(name_words & _PAYMENT and name_words & (_SUM - {"amount"}))
     return is_sum_paid or is_sum_of_payments or "repaid" in name_words or _names_repayment(name)
 
@@ -101,12 +117,13 @@ def suggests_repayment(name: str) -> bool:
 def _names_repayment(name: str) -> bool:
     """Whether the name can hardly be of anything else, as with `paid_interest`."""
     name_words = set(words(name))
-    if name_words & _BEFOREHAND:
+    if name_words & (_BEFOREHAND | _PERIOD):
         return False
     return bool(
         name_words & _RECOVERY
         or (name_words & _BEFORE_OFF and "off" in name_words)
         or (name_words & _PAID and name_words & _PART_OF_LOAN)
+        or (name_words & _PAID and name_words & _FEE and name_words & _BEHIND)
         or {"amount", "repaid"} <= name_words
     )
 

@@ -57,7 +57,7 @@ def leaks_in_pairs(
         pair = (comparison.first, comparison.second)
         if any(column in known or column in leaks for column in pair):
             continue
-        leak = _likelier_leak(*pair)
+        leak = likelier_leak(*pair)
         partner = comparison.second if leak is comparison.first else comparison.first
         if comparison.giveaway:
             state = f"{comparison.giveaway.state} {partner.name}"
@@ -101,14 +101,14 @@ def _compare(first: Column, second: Column, pair_count: int) -> Comparison:
     error_alone = 1 - max(separation(column.sample, is_default) for column in (first, second))
     adds_enough = 1 - aucs[best_form] <= (1 - MIN_ERROR_REMOVED) * error_alone
     best_auc = aucs[best_form] if adds_enough else 0.5
-    return Comparison(first, second, best_form, best_auc, _equality(first, second, pair_count))
+    return Comparison(first, second, best_form, best_auc, equality(first, second, pair_count))
 
 
-def _equality(first: Column, second: Column, pair_count: int) -> Marker | None:
+def equality(first: Column, second: Column, pair_count: int) -> Marker | None:
     """The marker of the two being equal, or of their differing, if it belongs to one outcome."""
-    if not _are_equal(first.sample, second.sample).any():
+    if not are_equal(first.sample, second.sample).any():
         return None  # which spares most pairs a pass over all the rows
-    is_equal = _are_equal(first.values, second.values)
+    is_equal = are_equal(first.values, second.values)
     is_known = ~np.isnan(first.values) & ~np.isnan(second.values)
     equal = Marker.tally("equals", is_equal, first.outcomes)
     unequal = Marker.tally("differs from", is_known & ~is_equal, first.outcomes)
@@ -119,12 +119,12 @@ def _equality(first: Column, second: Column, pair_count: int) -> Marker | None:
     return None
 
 
-def _are_equal(first: Array, second: Array) -> Array:
+def are_equal(first: Array, second: Array) -> Array:
     with np.errstate(all="ignore"):
         return np.abs(first - second) <= EQUAL_WITHIN * np.abs(second)
 
 
-def _likelier_leak(first: Column, second: Column) -> Column:
+def likelier_leak(first: Column, second: Column) -> Column:
     """The one of a telling pair that the outcome changed, by the first sign that is clear."""
     if names.suggests_repayment(first.name) != names.suggests_repayment(second.name):
         return first if names.suggests_repayment(first.name) else second

@@ -51,9 +51,11 @@ def find_relatives(leaks: list[Column], others: list[Column]) -> dict[Column, st
         if suspect:
             relatives[column] = suspect[0].describe()
         elif stem in families:
-            relatives[column] = f"it is named like {families[stem].name}"
+            relatives[column] = (
+                f"it is named like {families[stem].name}, which is the only evidence"
+            )
         elif names.suggests_repayment(column.name):
-            relatives[column] = names.NAMED_FOR_REPAYMENT
+            relatives[column] = f"{names.NAMED_FOR_REPAYMENT}, in a table that seems to hold a leak"
     return relatives
 
 

@@ -6,6 +6,7 @@ from loanmark.training.leaks.pairs import Comparison, compare_pairs, leaks_in_pa
 from loanmark.training.leaks.relatives import find_relatives
 from loanmark.training.leaks.single import leak_alone
 from loanmark.training.leaks.statistics import MIN_CLASS_ROWS, too_good_auc
+from loanmark.training.leaks.sums import leaks_in_sums
 from loanmark.training.leaks.whole_model import leaks_in_model
 
 # Once a leak is found, a pair is suspect at an AUC this much lower than would prove it alone.
@@ -32,6 +33,8 @@ def find_leaks(evidence: Evidence) -> dict[str, str]:
     if outcomes.fewest_sample_rows >= MIN_CLASS_ROWS:
         comparisons = compare_pairs(columns)
     leaks |= leaks_in_pairs(comparisons, too_good_auc(outcomes.fewest_sample_rows), set(leaks))
+    if outcomes.fewest_sample_rows >= MIN_CLASS_ROWS:
+        leaks |= leaks_in_sums(columns, set(leaks))
     leaks |= _suspects(leaks, columns, comparisons, outcomes)
 
     unvouched = [column for column in _scored(columns, leaks) if not column.is_kept]

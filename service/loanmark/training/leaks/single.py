@@ -6,6 +6,8 @@ import numpy as np
 
 from loanmark.errors import quoted
 from loanmark.features.terms import CategoryTerm
+from loanmark.training.leaks.categories import default_categories
+from loanmark.training.leaks.cliffs import cliff
 from loanmark.training.leaks.evidence import Column
 from loanmark.training.leaks.markers import Marker
 from loanmark.training.leaks.statistics import too_good_auc
@@ -29,7 +31,8 @@ def leak_alone(column: Column, column_count: int) -> str | None:
             return marker.describe()
     if column.strength >= too_good_auc(column.outcomes.fewest_sample_rows):
         return f"alone it separates the classes, with an AUC of {column.strength:.3f}"
-    return None
+    region = default_categories(column, column_count) or cliff(column, column_count)
+    return region.describe() if region else None
 
 
 def event_markers(column: Column) -> Iterator[Marker]:

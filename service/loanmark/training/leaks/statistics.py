@@ -54,6 +54,11 @@ def unit_length(vector: Array) -> Array:
     return vector / length if length > 1e-9 else np.zeros(len(vector))
 
 
+def raise_odds(rate: float, odds_ratio: float) -> float:
+    """The rate whose odds are `odds_ratio` times those of the given one."""
+    return odds_ratio * rate / (1 - rate + odds_ratio * rate)
+
+
 def chance_of_at_least(successes: int, trials: int, rate: float) -> float:
     """The upper tail of the binomial distribution."""
     from scipy.special import bdtrc  # a server that only predicts need not load it
