@@ -115,3 +115,9 @@ def test_every_type_of_text_is_text(values, dtype, path):
     codes = pl.Series(values, dtype=pl.String)
     pl.DataFrame({"Age": [30, 40], "Code": codes.cast(dtype)}).write_parquet(path)
     assert read(path)[0].column("Code").equals(codes, check_dtypes=True)
+
+
+def test_parts_are_read_in_the_order_of_their_numbers(tmp_path):
+    for part in range(12):
+        pl.DataFrame({"Age": [part]}).write_parquet(tmp_path / f"part-{part}.parquet")
+    assert read(tmp_path)[0].column("Age").to_list() == list(range(12))

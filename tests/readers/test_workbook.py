@@ -205,3 +205,15 @@ def test_an_ods_file_is_read_within_the_same_limits(tmp_path):
     assert block.frame.to_dicts() == [{"Age": 30}]
     assert "Save it as .xlsx" in notes[0]
     assert "at most 5,000,000 cells" in refusal_under_a_cap(ods_file(tmp_path / "big.ods", 90_000))
+
+
+def test_each_row_of_a_merged_cell_has_its_value(tmp_path):
+    path = tmp_path / "merged.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("C2:C3", "")
+        for line, row in enumerate(
+            [HEADER, [30, 100, "good"], [40, None, "bad"], [50, None, "bad"]]
+        ):
+            sheet.write_row(line, 1, row)
+    assert read(path)[0].column("Income").to_list() == [100, 100, None]

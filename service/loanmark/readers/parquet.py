@@ -1,6 +1,7 @@
 """A Parquet file, or a folder of Parquet parts, as a table."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -28,13 +29,20 @@ def parts(path: Path) -> list[Path]:
     """The files of a table, in the order of their names. Those like `_SUCCESS` are no parts."""
     if not path.is_dir():
         return [path]
-    return sorted(
+    files = (
         file
         for file in path.rglob("*")
         if file.suffix.lower() in SUFFIXES
         and file.is_file()
         and not any(name.startswith((".", "_")) for name in file.relative_to(path).parts)
     )
+    return sorted(files, key=_natural_order)
+
+
+def _natural_order(file: Path) -> tuple[list[str], Path]:
+    """A key by which `part-2` comes before `part-10`."""
+    padded = [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name) for name in file.parts]
+    return padded, file
 
 
 class _Part:

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Literal
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array
 from loanmark.readers.columns import iso_text
-from loanmark.readers.xlsx import XlsxArchive
+from loanmark.readers.xlsx import MERGED_SCHEMA, XlsxArchive
 from loanmark.threads import parallel
 
 _DType = Literal["string", "float", "boolean", "datetime"]
@@ -36,7 +37,8 @@ class Sheet:
         self._path = path
         self._book = book
         no_cells = pl.DataFrame(schema={"row": pl.Int64, "column": pl.Int64, "value": pl.String})
-        errors, uncalculated = archive.inspect(name) if archive else (no_cells, no_cells)
+        nothing = no_cells, no_cells, pl.DataFrame(schema=MERGED_SCHEMA)
+        errors, uncalculated, merged = archive.inspect(name) if archive else nothing
 
         loaded = self._load(book, "string")
         self.is_hidden = loaded.visible != "visible"
@@ -44,6 +46,7 @@ class Sheet:
         first_column = loaded.selected_columns[0].absolute_index if loaded.width else 0
         positions = pl.col("row") - 1, pl.col("column") - 1 - first_column
         self.uncalculated = uncalculated.select(positions)
+        self._merged = merged.with_columns(positions).sort("row")
         self._write_errors(errors.drop_nulls("value").with_columns(positions))
 
     def column(self, position: int, rows: Array) -> tuple[pl.Series, Array | None]:
@@ -51,6 +54,7 @@ class Sheet:
 
         Where text and numbers are mixed, the array marks the numbers.
         """
+        rows = self._rows_with_values(position, rows)
         text = self.text.to_series(position).gather(rows)
         numbers = self._numbers.to_series(position).gather(rows)
         # A boolean has a number too, but its text is a word.
@@ -66,6 +70,18 @@ class Sheet:
             dates = self._dates.to_series(position).gather(rows).set(is_number, None)
             text = iso_text(dates).str.strip_prefix(_DAY_OF_BARE_TIMES).fill_null(text)
         return text, is_number.to_numpy() if is_number.any() else None
+
+    def _rows_with_values(self, position: int, rows: Array) -> Array:
+        """The row that holds each row's value, which in a merged cell is the top one."""
+        # A header that is merged downwards gives no value to the rows below it.
+        first_row = int(rows[0]) if len(rows) else 0
+        merged = self._merged.filter(pl.col("column") == position, pl.col("row") >= first_row)
+        if merged.is_empty():
+            return rows
+        tops, heights = merged["row"].to_numpy(), merged["height"].to_numpy()
+        above = np.searchsorted(tops, rows, side="right") - 1
+        is_merged = (above >= 0) & (rows < tops[above] + heights[above])
+        return np.where(is_merged, tops[above], rows)
 
     @cached_property
     def _numbers(self) -> pl.DataFrame:

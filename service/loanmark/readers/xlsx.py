@@ -27,6 +27,10 @@ _VALUE = rf"<{_PREFIX}v(?:\s[^>]*)?>([^<]+)<"
 _FORMULA = rf"<{_PREFIX}f[\s/>]"
 _INLINE_TEXT = rf"<{_PREFIX}is[\s>]"
 _REFERENCE = r"""\sr\s*=\s*["']([A-Za-z]*[0-9]+)"""
+_MERGED_RANGE = re.compile(
+    r"""mergeCell\s+ref\s*=\s*["']([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})["']"""
+)
+MERGED_SCHEMA = {"row": pl.Int64, "column": pl.Int64, "height": pl.Int64}
 
 
 class XlsxArchive:
@@ -64,15 +68,18 @@ class XlsxArchive:
                 self._shared_string_bytes.append(strings.str.len_bytes().cast(pl.Int64))
         self._shared_string_bytes = self._shared_string_bytes.rechunk()
 
-    def inspect(self, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """A sheet's error cells, and its uncalculated formulas. A sheet past a limit is refused.
+    def inspect(self, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+        """A sheet's error cells, uncalculated formulas and merged cells, if it is within limits.
 
-        Both frames have each cell's `row` and `column`, counted from 1, and its `value`.
+        The frames have each cell's `row` and `column`, counted from 1. The first two have its
+        `value`, and the last its `height` in rows.
         """
         subject = f"The sheet {quoted(sheet)}"
         rows = columns = text_bytes = previous_row = 0
-        special_cells = []
-        for described in parallel(self._describe, self._chunks(self._sheet_targets[sheet], "row")):
+        special_cells, merged_cells = [], []
+        chunks = self._chunks(self._sheet_targets[sheet], "row")
+        for described, merged in parallel(lambda xml: (self._describe(xml), _merged(xml)), chunks):
+            merged_cells.append(merged)
             cells = _locate(described, previous_row)
             previous_row = cells["row"][-1] if len(cells) else previous_row
             filled = cells.filter("is_filled")
@@ -85,7 +92,8 @@ class XlsxArchive:
             special_cells.append(special.select("row", "column", "is_error", value=_result()))
 
         special = pl.concat(special_cells)
-        return special.filter("is_error"), self._uncalculated(special.filter(~pl.col("is_error")))
+        uncalculated = self._uncalculated(special.filter(~pl.col("is_error")))
+        return special.filter("is_error"), uncalculated, pl.concat(merged_cells)
 
     def _describe(self, chunk: str) -> pl.DataFrame:
         """The row starts and the cells in a chunk of a sheet, with the place that each states."""
@@ -135,6 +143,15 @@ class XlsxArchive:
                         f"and a cell may hold at most {MAX_CELL_CHARACTERS:,} characters."
                     )
             yield rest.decode(errors="replace")
+
+
+def _merged(chunk: str) -> pl.DataFrame:
+    """The first cell and the height of each merged range in a chunk of a sheet."""
+    ranges = [
+        (int(top), _column_number(letters), int(bottom) - int(top) + 1)
+        for letters, top, bottom in _MERGED_RANGE.findall(chunk)
+    ]
+    return pl.DataFrame(ranges, schema=MERGED_SCHEMA, orient="row")
 
 
 def _find_all(pattern: str, text: str) -> pl.Series:
