@@ -25,7 +25,7 @@ HEAD = 'target = "Status"\npositive = ["bad"]\n'
         ('[columns.New]\nratio = ["Rate", "Home"]', "Home"),
         ('[columns.New]\nratio = ["Rate", "Status"]', "is the target"),
         ('[columns.Age]\nratio = ["Rate", "Income"]', "needs a name that the table lacks"),
-        ('[columns.Home]\ntype = "number"', "Home holds numbers, but line 2"),
+        ('[columns.Home]\ntype = "number"', "Home must hold numbers, but holds only words"),
         ('exclude = ["Age"]\n[columns.Age]\nrole = "scored"', "Name it once"),
         ("[policy]\nloss = 1", "A policy needs either"),
         ("seed = ", "is not valid TOML"),

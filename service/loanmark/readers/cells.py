@@ -78,6 +78,11 @@ class NumberCells:
     def proves_point(self) -> bool:
         return bool(self._points[0].any())
 
+    @property
+    def ambiguous_rows(self) -> Array:
+        """The rows with a plain text such as `5.342`, whose point may group thousands."""
+        return np.flatnonzero(self._points[1])
+
     def rows_holding(self, texts: Sequence[str]) -> Array:
         if not texts:
             return np.zeros(0, int)

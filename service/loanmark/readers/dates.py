@@ -6,6 +6,7 @@ from datetime import datetime
 from loanmark.arrays import Array
 
 NOT_A_DATE = "is not a date such as 2020-01-31"
+COMPACT = "%Y%m%d"
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _CLOCK = r"([T ]\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d(:?\d\d)?)?)?"
@@ -31,6 +32,12 @@ def are_compact(numbers: Array) -> bool:
     years, months, days = numbers // 10_000, numbers // 100 % 100, numbers % 100
     is_date = (years > 1900) & (years < 2100) & (months <= 12) & (days <= 31) & (days >= 1)
     return bool(is_date.all())
+
+
+def compact_digits(text: str) -> str | None:
+    """The digits of a date such as 20200131, which a column with blanks may give as a float."""
+    match = re.fullmatch(r"((?:19|20)\d\d[01]\d[0-3]\d)(?:\.0)?", text.strip())
+    return match[1] if match else None
 
 
 def are_in_order(numbers: Array) -> bool:
@@ -75,6 +82,8 @@ def as_iso(text: str, pattern: str) -> str | None:
     day = day_of(text)
     if _ISO_DAY.match(text.strip()):
         date = read(day, "%Y %m %d")
+    elif pattern == COMPACT:
+        date = read(compact_digits(text) or "", COMPACT)
     else:
         date = read(text, pattern) or read(day, re.sub(r"[-/.]", " ", pattern))
     return date.date().isoformat() if date else None

@@ -74,6 +74,11 @@ class NumberReader:
         """A reader with the same settings, for a thread of its own. `merge` takes it back."""
         return NumberReader(self.stated_mark, comma_may_be_decimal=self.comma_may_be_decimal)
 
+    @property
+    def has_doubts(self) -> bool:
+        """Whether `finish` will ask for the decimal mark, unless some cell proves it."""
+        return bool(self._doubts)
+
     def mark_for(self, column: NumberInput) -> Mark:
         return self.stated_mark or column.decimal_mark or "."
 

@@ -21,13 +21,28 @@ MISSING_MARKS = frozenset(
 # Among numbers, these words are blank too.
 BLANKS = MISSING_MARKS | {"none", "nil", "missing", "unknown"}
 
+# Currencies that are written in letters: the codes of ISO 4217, and the usual abbreviations.
+_CURRENCY_WORDS = re.compile(
+    "aed|afn|amd|aoa|ars|aud|azn|bam|bdt|bgn|bhd|bif|bob|brl|bwp|byn|cad|cdf|chf|clp|cny|cop|crc"
+    "|czk|dkk|dop|dzd|egp|etb|eur|fjd|gbp|gel|ghs|gmd|gnf|gtq|hkd|hnl|htg|huf|idr|ils|inr|iqd|irr"
+    "|isk|jmd|jod|jpy|kes|kgs|khr|krw|kwd|kzt|lak|lbp|lkr|lrd|lsl|mad|mdl|mga|mkd|mmk|mnt|mur|mwk"
+    "|mxn|myr|mzn|nad|ngn|nio|nok|npr|nzd|omr|pen|pgk|php|pkr|pln|pyg|qar|ron|rsd|rub|rwf|sar|sdg"
+    "|sek|sgd|sle|sos|ssp|szl|thb|tjs|tnd|try|ttd|twd|tzs|uah|ugx|usd|uyu|uzs|ves|vnd|xaf|xof|yer"
+    "|zar|zmw|zwl|rmb|[ktu]?shs?|rs|rp|rm|tk|bs|kr|tl|lei|zł|kč|s/|f?cfa"
+    "|руб|грн|лв"  # noqa: RUF001
+    "|रु|रू|টাকা|บาท|ر\\.س|د\\.إ|ريال|درهم"
+)
+# Words for thousands, millions and so on.
+_MULTIPLES = frozenset({"k", "m", "mm", "mn", "b", "bn", "l", "lakh", "lac", "cr", "crore"})
+
 _UNIT = r"[^\d\s.,'()+<>=/-][^\d,'()+<>=-]*"
 _PARTS = re.compile(
     r"(?P<bound>[<>]?) ?(?P<sign>[-+(]?) ?"
     rf"(?P<before>(?:{_UNIT})?)(?P<inner_sign>[-+(]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,']| (?=[0-9]))*)(?P<power>(?:[eE][-+]?[0-9]+)?)"
-    rf"(?P<or_more>\+?) ?(?P<after>(?:{_UNIT})?)(?P<closing_sign>[-)]?)"
+    rf"(?P<or_more>\+?) ?(?P<after>(?:/? ?{_UNIT})?)(?P<closing_sign>[-)]?)"
 )
+_SQUARED = re.compile(r"(?:(?<=[ \d]m)|(?<=ft))2$")
 _YEARS_AND_MONTHS = re.compile(r"(?i)([0-9]+) ?(y(?:(?:ea)?rs?)?)\.?,? ?([0-9]+) ?m[onths]*\.?")
 # The digits under each decimal mark. The other mark, a space or an apostrophe may group them.
 _DIGITS: dict[Mark, re.Pattern[str]] = {
@@ -84,7 +99,7 @@ def parse(text: str) -> Numeral | None:
     if period:
         years = int(period[1]) + int(period[3]) / 12
         return Numeral({".": years, ",": years}, period[2])
-    parts = _PARTS.fullmatch(text)
+    parts = _PARTS.fullmatch(_SQUARED.sub("²", text))
     if not parts:
         return None
     before, digits, after = parts["before"].strip(), parts["digits"], parts["after"].strip()
@@ -92,7 +107,7 @@ def parse(text: str) -> Numeral | None:
         before, digits = before[:-1], "." + digits
     sign = _SIGNS.get(parts["sign"] + parts["inner_sign"] + parts["closing_sign"])
     unit = f"{before} {after}".strip()
-    is_phrase = before and after and (after == "%" or not is_currency(before))
+    is_phrase = before and after and (after == "%" or not is_money(before))
     if sign is None or is_phrase or not _is_unit(unit):
         return None
 
@@ -130,7 +145,7 @@ def _band(numeral: Numeral, bound: str) -> Numeral | None:
 def _is_unit(text: str) -> bool:
     """Whether a text is empty, or a few letters and currency or percent signs."""
     return len(text) <= MAX_UNIT_LENGTH and all(
-        character in "%./ " or unicodedata.category(character) in _UNIT_CATEGORIES
+        character in "%./ ²³" or unicodedata.category(character) in _UNIT_CATEGORIES
         for character in text
     )
 
@@ -140,6 +155,17 @@ def is_currency(unit: str) -> bool:
     sign, prefix = unit[-1:], unit[:-1]
     is_sign = bool(sign) and unicodedata.category(sign) == "Sc"
     return is_sign and re.fullmatch("[A-Z]{0,3}", prefix) is not None
+
+
+def is_money(unit: str) -> bool:
+    """Whether a unit begins with a currency, as a sign or in letters: `$ /mo`, `KES`, `Rs.`."""
+    first = unit.partition(" ")[0]
+    return is_currency(first) or bool(_CURRENCY_WORDS.fullmatch(first.casefold().rstrip(".")))
+
+
+def is_multiple(unit: str) -> bool:
+    """Whether a unit ends with a word for a size, as those of `688k` and `$1.2M` do."""
+    return unit_key(unit.rpartition(" ")[2]) in _MULTIPLES
 
 
 def unit_key(unit: str) -> str:

@@ -16,7 +16,16 @@ from loanmark.readers.numbers import NumberReader, blank_spellings, is_among
 from loanmark.readers.table import Block
 from loanmark.schema.config import Config
 from loanmark.schema.inputs import WORD_CODE, NumberInput
-from loanmark.schema.numerals import LARGEST, Mark, Numeral, numbers_among, parse, unit_key
+from loanmark.schema.numerals import (
+    LARGEST,
+    Mark,
+    Numeral,
+    is_money,
+    is_multiple,
+    numbers_among,
+    parse,
+    unit_key,
+)
 from loanmark.schema.roles import Role
 from loanmark.schema.text import canonical
 from loanmark.training.diagnostics import Diagnostics
@@ -24,6 +33,8 @@ from loanmark.training.diagnostics import Diagnostics
 # Up to this many different values may be a set of codes.
 FEW = 20
 SAMPLE_ROWS = 2000
+# The currencies that are one letter, such as the rand and the naira. Labels begin so too.
+CURRENCY_LETTERS = frozenset("RNKPQL")
 
 
 @dataclass(frozen=True)
@@ -56,7 +67,8 @@ class _Candidate:
         self.plain = self.cells.plain[np.isfinite(self.cells.plain)]
         parsed = {text: parse(text) for text in self.cells.written if not is_among(text, blanks)}
         self.numerals = {text: numeral for text, numeral in parsed.items() if numeral}
-        if not self._shares_word_unit(list(parsed), config.column(name).type == "number"):
+        is_declared = config.column(name).type == "number"
+        if not (self._shares_word_unit(list(parsed), is_declared) or self._mixes_amounts()):
             self.numerals = {t: n for t, n in self.numerals.items() if not n.has_word_unit}
         self.words = [text for text in parsed if text not in self.numerals]
         self.word_rows = self.cells.rows_holding(self.words)
@@ -71,13 +83,26 @@ class _Candidate:
             return False
         return is_declared or not _are_codes(worded)
 
+    def _mixes_amounts(self) -> bool:
+        """Whether the column is of amounts in several units, as `688k` and `1.2M` are."""
+        worded = [text for text, numeral in self.numerals.items() if numeral.has_word_unit]
+        if len(worded) <= FEW or len(self.units) < 2:
+            return False
+        return all(
+            is_money(numeral.unit) or (is_multiple(numeral.unit) and not numeral.unit_is_before)
+            for numeral in map(self.numerals.__getitem__, worded)
+        )
+
     def holds_numbers(self) -> bool:
         """Words among many different numbers, or rare ones, are faults. 0, 1, 2, `3+` are codes."""
         if not self.words:
             return True
-        distinct = len(np.unique(self.plain)) + len(self.numerals)
         is_rare = len(self.word_rows) < min(max(3, 0.02 * self.number_rows), self.number_rows)
-        return distinct > FEW or is_rare
+        return self.distinct_numbers > FEW or is_rare
+
+    @property
+    def distinct_numbers(self) -> int:
+        return len(np.unique(self.plain)) + len(self.numerals)
 
     @property
     def number_rows(self) -> int:
@@ -105,10 +130,14 @@ def _are_codes(numerals: dict[str, Numeral]) -> bool:
     if any(re.search(r"\d[.,' ]\d{3}|\d[.,]\d\d$", text) for text in numerals):
         return False  # only an amount has thousands or cents
     values = np.unique([numeral.value(".") for numeral in numerals.values()])
-    is_numbering = np.ptp(values) < 2 * len(values)
-    is_set_apart = all(re.search(r"[ .]\d", text) for text in numerals)
-    are_round = bool((values % 50 == 0).all())
-    return bool(is_numbering or not (are_round or (is_set_apart and len(values) > FEW)))
+    unit = next(iter(numerals.values())).unit
+    if is_money(unit):
+        return bool(len(values) <= FEW and np.median(values) < 100)
+    if np.ptp(values) < 2 * len(values):
+        return True  # they are numbered one after another
+    # Amounts differ in length, and references do not.
+    is_spread = np.median(values) >= 1000 and len(str(int(values[0]))) < len(str(int(values[-1])))
+    return not ((values % 50 == 0).all() or (unit in CURRENCY_LETTERS and is_spread))
 
 
 def read_numbers(block: Block, config: Config, reader: NumberReader) -> dict[str, NumberColumn]:
@@ -157,6 +186,11 @@ def _read(
     )
     values = candidate.cells.read(column, reader)
     reader.faults.clear()  # the questions below say more about them
+    if len(units) > 1:
+        # Left blank, the column would be passed over as empty, and its question never asked.
+        sizes = {text: numeral.value(".") for text, numeral in candidate.numerals.items()}
+        written = candidate.cells.cells.replace_strict(sizes, default=None).to_numpy()
+        values = np.where(np.isnan(values), written, values)
 
     # A code for any column is a plain blank, unless this one holds several that must stay apart.
     code_rows = {code: int((values == value).sum()) for code, value in codes.items()}
@@ -170,6 +204,9 @@ def _read(
         blank_codes=list(blank_codes),
     )
     questions = _questions(candidate, block, column.without_codes(values))
+    will_be_asked = mark is None and reader.has_doubts
+    if not config.decimal and mark != "," and not will_be_asked:
+        questions += _thousands_questions(candidate, block, column.without_codes(values))
     return NumberColumn(column, values, code_rows, reader, questions)
 
 
@@ -204,9 +241,36 @@ def _questions(candidate: _Candidate, block: Block, values: Array) -> list[Messa
     return questions
 
 
+def _thousands_questions(candidate: _Candidate, block: Block, values: Array) -> list[Message]:
+    """Asks about points that may all group thousands, as in `Rp 68.855`, or `5.342` beside 950."""
+    if candidate.proven_marks:
+        return []
+    pointed = [t for t, n in candidate.numerals.items() if n.is_ambiguous and "," not in t]
+    rows = np.union1d(candidate.cells.ambiguous_rows, candidate.cells.rows_holding(pointed))
+    if not len(rows):
+        return []
+    whole = np.abs(np.delete(values, rows))
+    has_hundreds = ((whole >= 100) & (whole < 999)).any()  # 999 often stands for unknown
+    if not (has_hundreds or any(map(is_money, candidate.units))):
+        return []
+    return [
+        Message(
+            f"In {candidate.name}, {cells.examples(block, candidate.name, rows)}. The point could "
+            "be a decimal mark or a thousands separator. Write them without separators, or give ",
+            Message("the decimal mark: ", Option("decimal", "."), " or ", Option("decimal", ",")),
+        )
+    ]
+
+
 def _words_question(candidate: _Candidate, block: Block) -> Message:
-    codes = [text for text in sorted(candidate.words) if "," not in text][:FEW]
     shown = cells.examples(block, candidate.name, candidate.word_rows)
+    if not candidate.number_rows:
+        return Message(
+            f"{candidate.name} must hold numbers, but holds only words: {shown}. "
+            "Correct the file or the config."
+        )
+    are_few = len(candidate.words) <= min(FEW, candidate.distinct_numbers)
+    codes = [text for text in sorted(candidate.words) if "," not in text] if are_few else []
     return Message(
         f"{candidate.name} holds numbers, but {shown}. Correct the file, or name the column in ",
         Message(Option("categorical"), " or ", Option("exclude"), "."),

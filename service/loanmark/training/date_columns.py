@@ -1,5 +1,7 @@
 """Columns of dates: the one that splits the rows, and the sources of a derived column."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -11,6 +13,9 @@ from loanmark.readers.table import Block
 from loanmark.schema.config import Config
 from loanmark.schema.inputs import DateInput
 from loanmark.training.diagnostics import Diagnostics
+
+# A spreadsheet's count of days, for any date from 1927 to 2091.
+_DAY_COUNT = re.compile(r"[1-6]\d{4}(\.\d+)?")
 
 
 def times(block: Block, name: str, config: Config, diagnostics: Diagnostics) -> Array | None:
@@ -61,10 +66,19 @@ def read_dates(
 def _find_pattern(
     texts: list[str], name: str, config: Config, diagnostics: Diagnostics
 ) -> str | None:
-    """The pattern that reads these dates. None, with a question, if two read them differently."""
+    """The pattern that reads these dates. None, with a question, if that is in doubt."""
     given = config.date_format
     if given and (name == config.date or any(dates.read(text, given) for text in texts[:100])):
         return given
+    if sum(bool(dates.compact_digits(text)) for text in texts) > len(texts) / 2:
+        return dates.COMPACT
+    day_counts = [text for text in texts if _DAY_COUNT.fullmatch(text.strip())]
+    if len(day_counts) > len(texts) / 2:
+        diagnostics.ask(
+            f"{name} holds numbers such as {quoted(day_counts[0])}, which look like a "
+            "spreadsheet's counts of days. Format the column as dates, and save the file again."
+        )
+        return None
     days = [dates.day_of(text) for text in texts]
     distinct = sorted(set(days))
     readings = dates.readings(distinct, dashes=all("-" in text[:5] for text in texts))
