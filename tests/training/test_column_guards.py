@@ -54,6 +54,7 @@ def written(days, pattern):
         ("Account No", UNIQUE, "an ID"),
         ("n", RANDOM.permutation(400), "an ID"),
         ("ref", [f"LP{n}" for n in UNIQUE], "an ID"),
+        ("ref", [f"APP {n}" for n in UNIQUE], "an ID"),
         ("Borrower name", [f"Name {n % 50}" for n in UNIQUE], "a name"),
         ("Remarks", [f"called {n} times" for n in UNIQUE], "free text"),
         ("Opened", [f"2020-{n % 12 + 1:02}-15" for n in UNIQUE], "a raw date"),
@@ -272,3 +273,99 @@ def test_age_is_advised_from_the_dates_that_give_it():
     assert age_advice(columns(table), verdicts(table)) is None
     table["c4"] = written(applied - RANDOM.integers(7000, 24_000, ROWS), "%Y%m%d")
     assert age_advice(columns(table), verdicts(table)) == ("c4", "c2")
+
+
+def spelled(number):
+    return "".join("abcdefghij"[int(digit)] for digit in f"{number:03}")
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "CUST {:04}".format,
+        "0712 {0:03} {0:03}".format,
+        lambda number: f"{spelled(number)}@mail.com",
+        lambda number: f"Ann {spelled(number)}",
+    ],
+)
+def test_a_key_with_spaces_or_without_digits_finds_repeat_borrowers(key):
+    random = np.random.default_rng(1)
+    borrower = random.integers(0, 300, 1500)
+    ages = random.integers(18, 70, 300)[borrower] + random.integers(0, 3, 1500)
+    assert find_borrower(columns({"c1": list(map(key, borrower)), "Age": ages})) == "c1"
+
+
+@pytest.mark.parametrize("has_age", [True, False])
+def test_a_column_that_fixes_another_is_not_thereby_the_borrower(has_age):
+    random = np.random.default_rng(1)
+    days, score, model = (random.integers(0, high, 1500) for high in (1400, 200, 60))
+    tables = [
+        {"c1": written(days + 18_000, "%Y-%m-%d"), "c2": 1400 - days, "c3": (1400 - days) // 30},
+        {"c1": 600 + score, "c2": random.permutation(200)[score] / 10},
+        {"c1": [f"A{number}" for number in model], "c2": random.integers(900, 4000, 60)[model]},
+        {"job_code": [f"J{number:04}" for number in random.integers(0, 700, 1500)]},
+    ]
+    age = {"Age": random.integers(18, 70, 1500)} if has_age else {}
+    assert [find_borrower(columns(table | age)) for table in tables] == [None] * 4
+
+
+@pytest.mark.parametrize("name", ["AGREEMENTID", "Loan #", "Contrato", "Kundennummer", "Account"])
+def test_random_numbers_under_a_records_name_are_ids_and_skewed_amounts_are_not(name):
+    random = np.random.default_rng(1)
+    assert verdict(100_000 + random.choice(800_000, ROWS, replace=False), name).role is Role.ID
+    assert verdict(100_000 + random.lognormal(11, 0.7, ROWS).round(), name) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high"),
+    [
+        ("gia_nha", 900_000_000, 1_400_000_000),
+        ("pension", 43_000, 44_900),
+        ("monthly_rent", 1950, 2025),
+        ("engine_cc", 1968, 2000),
+        ("vehicle_year", 2005, 2023),
+        ("applicant_birth_year", 1950, 2003),
+    ],
+)
+def test_a_range_alone_does_not_make_a_date_or_the_loans_year(name, low, high):
+    random = np.random.default_rng(1)
+    opened = written(random_days(random), "%Y-%m-%d")
+    table = {"opened": opened, name: random.integers(low, high, ROWS)}
+    assert list(verdicts(table)) == ["opened"]
+
+
+def test_a_year_tracks_time_by_its_name_the_files_order_or_the_loans_date():
+    days = 18_000 + UNIQUE % 900
+    years = 1970 + days // 365
+    assert "a year" in verdict(years, "ApprovalFY").reason
+    assert "a year" in verdict(np.sort(years)).reason
+    assert "a year" in verdicts({"c1": years, "c2": written(days, "%Y-%m-%d")})["c1"].reason
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        *["2019Q1|2019Q2", "Q1 2021|Q3 2021", "FY19|FY20", "2019-20|2020-21", "2020-W05|2020-W06"],
+        *["2020m03|2020m4", "3 de enero de 2021|14 de agosto de 2021", "dic-20|ene-21"],
+    ],
+)
+def test_periods_in_text_are_dates(listing):
+    assert verdict(some_of(listing)).holds_dates
+
+
+@pytest.mark.parametrize("listing", ["Q1|Q2", "1990-2000|2000-2010", "Agent 12|Agent 2019"])
+def test_seasons_bands_and_labels_are_no_periods(listing):
+    assert verdict(some_of(listing)) is None
+
+
+@pytest.mark.parametrize("name", ["applicantsex", "custgender", "pregnant", "has_disability"])
+def test_a_trait_is_known_within_a_longer_name(name):
+    assert verdict(UNIQUE % 2, name).role is Role.PROTECTED
+
+
+def test_husband_and_wife_show_a_trait():
+    assert verdict(some_of("Husband|Wife|Own-child|Unmarried")).role is Role.PROTECTED
+
+
+def test_postal_savings_are_no_postcode():
+    assert verdict(UNIQUE, "postal_savings") is None

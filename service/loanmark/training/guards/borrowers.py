@@ -7,9 +7,10 @@ import polars as pl
 
 from loanmark.arrays import Array
 from loanmark.schema.roles import Role
-from loanmark.schema.text import is_id_name
+from loanmark.schema.text import is_id_name, words
 from loanmark.training.column_types import FEW
 from loanmark.training.guards import identifiers, places, time
+from loanmark.training.guards.age import find_age
 from loanmark.training.guards.columns import (
     SAMPLE_ROWS,
     Column,
@@ -36,6 +37,12 @@ MIN_AGREEING_PAIRS = 10
 MAX_NUMBERS_PER_BORROWER = 2
 # A fee agrees wherever the amount does, but also rises with it. An age does not rise with an ID.
 MAX_CORRELATION = 0.5
+# The ages on two loans correlate at least this much if they are one borrower's, and less than this
+# if they are strangers'.
+MIN_SAME_AGE_CORRELATION = 0.9
+MAX_STRANGERS_CORRELATION = 0.3
+# An e-mail address, or a text with a long number in it. A model or a grade has a short one.
+_KEY_FORM = r"^\S+@\S+$|^[\w.+/ -]*\d{4}[\w./-]*$"
 
 
 def find_borrower(columns: Sequence[Column]) -> str | None:
@@ -46,17 +53,55 @@ def find_borrower(columns: Sequence[Column]) -> str | None:
     for column in candidates:
         if _is_named_borrower(column):
             return column.name
+    age_name = find_age(columns)
+    age = next((column for column in columns if column.name == age_name), None)
     for column in candidates:
-        loans_each = column.filled_count / column.distinct_count
-        if column.distinct_count < MIN_BORROWERS or not 1.01 <= loans_each <= MAX_LOANS_EACH:
-            continue
-        is_surely_id = column.numbers is None or is_id_name(column.name) or column.is_zero_padded
-        if is_surely_id and loans_each <= FEW_LOANS_EACH:
-            return column.name
-        min_agreement = MIN_EXCESS_AGREEMENT if is_surely_id else MIN_EXCESS_AGREEMENT_FOR_NUMBERS
-        if _fixes_an_attribute(column, columns, min_agreement):
+        if _groups_one_persons_loans(column, columns, age):
             return column.name
     return None
+
+
+def _groups_one_persons_loans(
+    column: Column, columns: Sequence[Column], age: Column | None
+) -> bool:
+    """Whether the rows with one value are one person's. The less it is like a key, the more proof.
+
+    A car's model fixes its engine and a score fixes a rate, but neither fixes the borrower's age.
+    """
+    loans_each = column.filled_count / column.distinct_count
+    if column.distinct_count < MIN_BORROWERS or not 1.01 <= loans_each <= MAX_LOANS_EACH:
+        return False
+    age_correlation = _age_correlation(column, age) if age else None
+    if age_correlation is not None and age_correlation < MAX_STRANGERS_CORRELATION:
+        return False
+    if age_correlation is not None and age_correlation >= MIN_SAME_AGE_CORRELATION:
+        return True
+    if _looks_like_key(column):
+        return loans_each <= FEW_LOANS_EACH or bool(_fixed(column, columns, MIN_EXCESS_AGREEMENT))
+    if column.numbers is None:
+        births = [other for other in columns if other.is_named("birth")]
+        return bool(_fixed(column, births, MIN_EXCESS_AGREEMENT))
+    fixed = _fixed(column, columns, MIN_EXCESS_AGREEMENT_FOR_NUMBERS)
+    return len(fixed) >= 2 or any(other.is_named("birth") for other in fixed)
+
+
+def _looks_like_key(column: Column) -> bool:
+    if is_id_name(column.name) or _is_named_for_person(column):
+        return True
+    if column.is_named("code"):
+        return False
+    if column.numbers is None:
+        return column.share_matching(_KEY_FORM) >= MIN_FILLED_SHARE
+    return column.is_zero_padded
+
+
+def _is_named_for_person(column: Column) -> bool:
+    """Whether it is named as `Customer`, `Borrower name` and `Phone` are."""
+    if len(words(column.name)) == 1:
+        return column.is_named("borrower", "contact")
+    if column.is_named("contact"):
+        return column.is_named("borrower", "serial")
+    return column.is_named("borrower") and column.is_named("personal")
 
 
 def _repeats(column: Column) -> bool:
@@ -79,8 +124,7 @@ def _may_identify(column: Column) -> bool:
     if sample.filled_count < MIN_FILLED_SHARE * len(sample.cells):
         return False
     if column.numbers is None:
-        is_token = column.share_matching(r"^[\w.@+/-]*\d[\w.@+/-]*$") >= MIN_FILLED_SHARE
-        return (is_token or is_id_name(column.name)) and not time.holds_dates(column)
+        return not time.holds_dates(column)
     if not column.is_whole or column.is_named("amount", "count") or time.holds_dates(column):
         return False
     return identifiers.is_named_id(column) or column.is_zero_padded or _is_numbering(column)
@@ -97,8 +141,18 @@ def _is_numbering(column: Column) -> bool:
     return bool(span < MAX_NUMBERS_PER_BORROWER * column.distinct_count)
 
 
-def _fixes_an_attribute(column: Column, columns: Sequence[Column], min_agreement: float) -> bool:
-    """Whether rows with one value here also share something personal, such as an age."""
+def _age_correlation(column: Column, age: Column) -> float | None:
+    """How alike the ages are on rows with one value here, or None if that shows nothing."""
+    if age.numbers is None or _rises(column, age):
+        return None
+    earlier, later = (age.numbers[rows] for rows in _repeated_pairs(column))
+    has_enough = np.isfinite(earlier + later).sum() >= MIN_AGREEING_PAIRS
+    return rank_correlation(earlier, later) if has_enough else None
+
+
+def _fixed(column: Column, columns: Sequence[Column], min_agreement: float) -> list[Column]:
+    """The `columns` on which rows with one value here agree, as one borrower's do on an income."""
+    fixed = []
     earlier_rows, later_rows = _repeated_pairs(column)
     for other in columns:
         # A branch fixes its region and its name too, so only varied numbers and dates count.
@@ -110,12 +164,13 @@ def _fixes_an_attribute(column: Column, columns: Sequence[Column], min_agreement
         excess = int((earlier == later).sum()) - int((earlier == later.shuffle(seed=0)).sum())
         needed = max(min_agreement * len(earlier), MIN_AGREEING_PAIRS)
         if excess >= needed and not _rises(column, other):
-            return True
-    return False
+            fixed.append(other)
+    return fixed
 
 
 def _rises(column: Column, other: Column) -> bool:
-    first, second = column.sample.numbers, other.sample.numbers
+    first = column.sample.numbers
+    second = other.sample.numbers if other.numbers is not None else time.read_days(other)
     if first is None or second is None:
         return False
     return abs(rank_correlation(first, second)) > MAX_CORRELATION

@@ -9,6 +9,7 @@ import polars as pl
 
 from loanmark.arrays import Array
 from loanmark.schema.roles import Role
+from loanmark.schema.text import words
 from loanmark.training.guards import vocabulary
 
 # Enough rows to show a pattern, and few enough to read one by one.
@@ -90,6 +91,12 @@ class Column:
         texts = self.sample.texts.drop_nulls()
         is_one_width = texts.str.len_chars().n_unique() == 1
         return is_one_width and texts.str.contains(r"^0\d+$").any()
+
+    @property
+    def has_meaningless_name(self) -> bool:
+        """Whether its name says nothing, as `x3` and `Column 12` do."""
+        rest = "".join(words(vocabulary.names("placeholder").remove(self.name)))
+        return rest.isascii() and len(rest) <= 2
 
     def share_matching(self, pattern: str) -> float:
         """The share of the filled cells in which a regular expression is found."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from loanmark.arrays import Array
 from loanmark.schema.roles import Role
 from loanmark.schema.text import is_id_name
 from loanmark.training.column_types import FEW
@@ -15,9 +16,13 @@ MIN_UNIQUE_SHARE = 0.98
 # A numbering has gaps where applications were declined or withdrawn.
 MAX_NUMBERS_PER_ROW = 3
 # A quantity with this many pairs of values one apart would have about half as many ties.
-MIN_NEIGHBOURS = 60
+MIN_NEIGHBOURS = 24
 # Amounts with this many digits do not all have the same number of them.
 LONG_DIGITS = 9
+# Numbers that are drawn at random have at least this many digits, and spread evenly over their
+# range: no quantile is further from its place than this share of the range.
+MIN_RANDOM_DIGITS = 5
+MAX_UNEVENNESS = 0.2
 # In a count, such as which of a borrower's loans this is, the commonest value has this share.
 MIN_COUNT_MODE_SHARE = 0.05
 
@@ -61,11 +66,23 @@ def holds_serial_numbers(column: Column, table_rows: int) -> bool:
     if column.is_named("amount") or are_round(known):
         return False
     width = shared_width(known)
+    if width >= MIN_RANDOM_DIGITS and _is_named_record(column) and _are_even(known):
+        return True
     is_alike = width >= LONG_DIGITS or (width >= 6 and span < known.min() / 10)
     neighbours = np.sum(np.diff(np.sort(known)) == 1)
     ties = column.filled_count - column.distinct_count
     avoids_ties = neighbours >= MIN_NEIGHBOURS * (1 + ties)
     return bool(is_alike or avoids_ties or (is_in_order and width >= 5))
+
+
+def _is_named_record(column: Column) -> bool:
+    return column.is_named("record", "borrower") or "#" in column.name
+
+
+def _are_even(numbers: Array) -> bool:
+    """Whether the numbers spread evenly over their range. Amounts crowd at its low end."""
+    places = (np.sort(numbers) - numbers.min()) / np.ptp(numbers)
+    return bool(np.abs(places - np.linspace(0, 1, len(places))).max() <= MAX_UNEVENNESS)
 
 
 def judge_phone(column: Column) -> Verdict | None:

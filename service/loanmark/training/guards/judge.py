@@ -22,6 +22,11 @@ def judge_columns(columns: Sequence[Column], table_rows: int) -> dict[str, Verdi
     if borrower:
         verdicts[borrower] = borrowers.BORROWER
 
+    loan_dates = _timelines(columns, verdicts)
+    for column in columns:
+        if column.name not in verdicts and time.holds_loan_years(column, columns, loan_dates):
+            verdicts[column.name] = time.YEAR
+
     undecided = [column for column in columns if column.name not in verdicts]
     timelines = _timelines(columns, verdicts)
     coordinates = places.find_coordinates(columns)
@@ -53,8 +58,6 @@ def _judge_alone(column: Column, table_rows: int) -> Verdict | None:
         return text.judge(column)
     if identifiers.holds_serial_numbers(column, table_rows):
         return identifiers.ID
-    if time.read_years(column) is not None:
-        return time.YEAR
     return identifiers.judge_phone(column)
 
 
@@ -68,12 +71,12 @@ def _judge_constant(column: Column) -> Verdict | None:
 
 
 def _timelines(columns: Sequence[Column], verdicts: dict[str, Verdict]) -> list[tuple[str, Array]]:
-    """The name and the sampled days of each column of dates or years."""
+    """The name and the sampled days of each column of dates or years, other than of birth."""
     readers = {time.DATE: time.read_days, time.YEAR: time.read_years}
     timelines = []
     for column in columns:
         verdict = verdicts.get(column.name)
         days = readers[verdict](column) if verdict in readers else None
-        if days is not None:
+        if days is not None and not column.is_named("birth"):
             timelines.append((column.name, days))
     return timelines

@@ -35,7 +35,8 @@ MIN_SIDE_RATIO = 2
 
 def judge(column: Column) -> Verdict | None:
     """The verdict that a column's own name or text gives."""
-    if column.is_named("postcode"):
+    # Postal savings are an amount.
+    if column.is_named("postcode") and not column.is_named("amount"):
         return POSTCODE
     if column.is_named("area_code"):
         return AREA_CODE

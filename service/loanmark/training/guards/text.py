@@ -9,6 +9,9 @@ MAX_CATEGORIES = 1000
 MAX_MEAN_LENGTH = 60
 MIN_UNIQUE_SHARE = 0.9
 MAX_SPACED_SHARE = 0.1
+# `APP 16439` is an ID if next to none repeats. `Agent 4312` has the same form.
+_REFERENCE = r"^\w+ \d+$"
+MIN_UNIQUE_REFERENCES = 0.98
 
 
 def judge(column: Column) -> Verdict | None:
@@ -17,6 +20,8 @@ def judge(column: Column) -> Verdict | None:
         return ignored("a name or an address")
     if distinct > max(filled / 2, 9) or distinct > MAX_CATEGORIES:
         if distinct >= MIN_UNIQUE_SHARE * filled and column.share_matching(" ") < MAX_SPACED_SHARE:
+            return ID
+        if distinct >= MIN_UNIQUE_REFERENCES * filled and column.share_matching(_REFERENCE) == 1:
             return ID
         return ignored(f"names or free text: {distinct:,} different values")
     lengths = column.sample.texts.drop_nulls().str.len_chars()

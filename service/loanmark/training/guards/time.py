@@ -3,13 +3,15 @@
 Days are counted from 1 January 1970, and are given for the rows of a column's sample.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from loanmark.arrays import Array
 from loanmark.readers import dates
 from loanmark.schema.roles import Role
+from loanmark.training.guards import vocabulary
 from loanmark.training.guards.columns import Column, Verdict, are_round, rank_correlation
 
 DATE = Verdict(Role.IGNORED, "a raw date", holds_dates=True)
@@ -26,6 +28,18 @@ SPREADSHEET_EPOCH = -25_569
 EPOCHS = (SPREADSHEET_EPOCH, -3653, 0)
 
 MIN_TEXT_DATE_SHARE = 0.8
+_YEAR = r"(19|20)\d\d"
+_PERIOD_FORMS = (
+    rf"{_YEAR}[-/ ]?([qt][1-4]|[hs][12]|[mw]\d\d?)",  # 2019Q1, 2020m03, 2020-W05
+    rf"([qt][1-4]|[1-4][qt]|[hs][12]|w\d\d?)[-/ ]?{_YEAR}",  # Q1 2019
+    r"(q[1-4][-/ ']|[1-4]q)\d\d",  # Q1-19, 1Q19
+    rf"(q[1-4][- ]?)?fy[- ']?({_YEAR}|\d\d)([-/]({_YEAR}|\d\d))?([- ]?q[1-4])?",  # FY19
+)
+_PERIOD = re.compile("|".join(_PERIOD_FORMS))
+_TWO_YEARS = re.compile(r"(?:19|20)(\d\d)[-/](?:19|20)?(\d\d)")
+_WORD_AND_YEAR = re.compile(
+    rf"(\d\d?\W*(de )?)?(?P<word>[^\W\d]+)\W*(del? )?({_YEAR}|\d\d)"  # 3 de enero de 2021
+)
 MIN_VALID_SHARE = 0.98
 # Each way to write a date in digits, and how many different values rule out chance.
 DIGIT_LAYOUTS = {
@@ -47,6 +61,8 @@ MIN_DISTINCT_COUNTS = 20
 MAX_BARE_SPAN_DAYS = 6 * DAYS_IN_YEAR
 MAX_UNIX_SPAN_DAYS = 20 * DAYS_IN_YEAR
 MIN_TRACKING_CORRELATION = 0.95
+# Two or three different years cannot follow the days as closely.
+MIN_YEAR_CORRELATION = 0.8
 # So many rows cannot all fall on one side of a date, or miss a weekday, by chance.
 MIN_EXPECTED_ROWS = 15
 
@@ -59,8 +75,19 @@ def holds_dates(column: Column) -> bool:
     if column.numbers is not None:
         return read_days(column) is not None
     texts = column.sample.texts.drop_nulls()
-    matches = sum(bool(dates.DATE.fullmatch(text)) for text in texts)
+    matches = sum(bool(dates.DATE.fullmatch(text)) or _is_period(text) for text in texts)
     return matches >= max(1, MIN_TEXT_DATE_SHARE * len(texts))
+
+
+def _is_period(text: str) -> bool:
+    """Whether a text is a quarter, a week, a financial year, or a date with its month in words."""
+    two_years = _TWO_YEARS.fullmatch(text)
+    if two_years:
+        return (int(two_years[1]) + 1) % 100 == int(two_years[2])
+    if _PERIOD.fullmatch(text):
+        return True
+    dated = _WORD_AND_YEAR.fullmatch(text)
+    return dated is not None and vocabulary.names("month").found_in(dated["word"])
 
 
 def read_days(column: Column) -> Array | None:
@@ -79,16 +106,38 @@ def read_days(column: Column) -> Array | None:
 
 
 def read_years(column: Column) -> Array | None:
-    """The first day of each sampled row's year, or None if these are not years."""
+    """The first day of each sampled row's year, or None if these cannot be years."""
     if column.sample.numbers is None or not column.is_whole:
         return None
     numbers = _without_placeholders(column.sample.numbers)
     years = np.unique(numbers[~np.isnan(numbers)])
     if len(years) < 2 or years[0] < FIRST_YEAR or years[-1] > LAST_YEAR or not (years % 5).any():
         return None
-    if column.is_named("amount", "count") and years[-1] > LENDING_YEARS[1]:
-        return None
     return np.floor((numbers - 1970) * DAYS_IN_YEAR)
+
+
+def holds_loan_years(
+    column: Column, columns: Sequence[Column], timelines: Iterable[tuple[str, Array]]
+) -> bool:
+    """Whether these are the years of the loans, and not of a vehicle, a birth or no years at all.
+
+    `timelines` has the name and the days of each column of the loans' dates.
+    """
+    years = read_years(column)
+    if years is None:
+        return False
+    is_of_other_thing = column.is_named("asset", "birth")
+    if _is_named_for_time(column) and not is_of_other_thing:
+        return True
+    if any(rank_correlation(years, days) >= MIN_YEAR_CORRELATION for _, days in timelines):
+        return True
+    if _is_quantity(column):
+        return False
+    file_order = np.arange(len(years), dtype=float)
+    if abs(rank_correlation(years, file_order)) >= MIN_YEAR_CORRELATION:
+        return True
+    others = (other for other in columns if other is not column and not _is_quantity(other))
+    return not is_of_other_thing and any(_counts_days_beside(other, years) for other in others)
 
 
 def judge_beside(column: Column, timelines: Iterable[tuple[str, Array]]) -> Verdict | None:
@@ -96,16 +145,25 @@ def judge_beside(column: Column, timelines: Iterable[tuple[str, Array]]) -> Verd
     numbers = column.sample.numbers
     if numbers is None or column.sample.distinct_count < 5:
         return None
-    may_count_days = column.is_whole and not are_round(column.sample.known)
     for name, days in timelines:
         if np.sum(np.isfinite(numbers + days)) < 2 * MIN_EXPECTED_ROWS:
             continue
         # Only a rise counts. An age or a tenure falls as its starting date rises, and is honest.
         if rank_correlation(numbers, days) >= MIN_TRACKING_CORRELATION:
             return Verdict(Role.IGNORED, f"only tracks time: it rises with {name}")
-        if may_count_days and any(_keeps_to_one_side(numbers + epoch, days) for epoch in EPOCHS):
+        if _counts_days_beside(column, days):
             return Verdict(Role.IGNORED, f"only tracks time: a count of days that follows {name}")
     return None
+
+
+def _counts_days_beside(column: Column, days: Array) -> bool:
+    """Whether these numbers, as days since some epoch, keep to one side of the given days."""
+    numbers = column.sample.numbers
+    if numbers is None or not column.is_whole or are_round(column.sample.known):
+        return False
+    if np.sum(np.isfinite(numbers + days)) < 2 * MIN_EXPECTED_ROWS:
+        return False
+    return any(_keeps_to_one_side(numbers + epoch, days) for epoch in EPOCHS)
 
 
 def _keeps_to_one_side(days: Array, other_days: Array) -> bool:
@@ -188,7 +246,9 @@ def _read_unix_time(sample: Column, numbers: Array) -> Array | None:
         has_enough = len(known) >= MIN_DISTINCT_COUNTS
         are_whole_hours = has_enough and not (np.diff(known) % 3600).any()
         is_bare = has_enough and 7 <= np.ptp(days) <= MAX_UNIX_SPAN_DAYS and not are_round(known)
-        if sample.is_named("date") or are_whole_hours or (is_bare and not _is_quantity(sample)):
+        has_sign = _range_may_decide(sample) or _skip_a_weekday(days) or _are_in_order(seconds)
+        is_likely = is_bare and has_sign and not _is_quantity(sample)
+        if sample.is_named("date") or are_whole_hours or is_likely:
             return seconds / SECONDS_IN_DAY
     return None
 
@@ -215,11 +275,25 @@ def _read_day_count(sample: Column, numbers: Array) -> Array | None:
     for epoch in EPOCHS:
         if _are_within(distinct + epoch, *LENDING_YEARS) and _skip_a_weekday(distinct):
             return numbers + epoch
-    is_in_order = bool((np.diff(known) >= 0).all())
-    is_narrow = np.ptp(distinct) <= MAX_BARE_SPAN_DAYS
+    is_in_order = _are_in_order(numbers)
+    is_narrow = np.ptp(distinct) <= MAX_BARE_SPAN_DAYS and _range_may_decide(sample)
     if _are_within(distinct + SPREADSHEET_EPOCH, *LENDING_YEARS) and (is_narrow or is_in_order):
         return numbers + SPREADSHEET_EPOCH
     return None
+
+
+def _range_may_decide(column: Column) -> bool:
+    """Whether the name allows a date. One that we do not know more likely names an amount."""
+    return column.has_meaningless_name or _is_named_for_time(column)
+
+
+def _is_named_for_time(column: Column) -> bool:
+    is_named = column.is_named("date", "event", "application", "loan_time")
+    return is_named and not _is_quantity(column)
+
+
+def _are_in_order(numbers: Array) -> bool:
+    return bool((np.diff(numbers[~np.isnan(numbers)]) >= 0).all())
 
 
 def _is_quantity(column: Column) -> bool:

@@ -44,6 +44,8 @@ def _pattern(phrase: str) -> str:
     # A single character is part of too many other words.
     if _UNSPACED_SCRIPT.search(body) and len(body) > 1:
         start = end = ""
+    if phrase.startswith("*"):
+        start += r"\S*"
     if phrase.endswith("*"):
         end = r"\S*"
     if phrase.startswith("^"):
