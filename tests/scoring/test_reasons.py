@@ -25,9 +25,8 @@ def version(request, tmp_path_factory):
 
 def effects_of(version, model, rows):
     scores = version.score(version.manifest.inputs.encode_rows(rows), model, reasons=4)
-    return np.take_along_axis(
-        scores.reasons.effects, scores.reasons.features.positions.argsort(axis=1), 1
-    ), scores
+    in_term_order = scores.reasons.cases.argsort(axis=1)
+    return np.take_along_axis(scores.reasons.effects, in_term_order, 1), scores
 
 
 def answer(version, applicant, model="logistic"):

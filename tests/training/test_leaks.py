@@ -323,7 +323,7 @@ def advice(message):
 def test_a_real_table_trains_with_the_flags_that_one_message_asks_for(
     models, name, target, labels, leaks
 ):
-    words = ["train", public(name), "--target", target, *shlex.split(labels), "--folds", 2]
+    words = ["train", public(name), "--target", target, *shlex.split(labels), "--folds", 3]
     if leaks:
         asked = advice(models.refused(*words))
         assert set(leaks.split()) <= set(asked[-1].split(","))

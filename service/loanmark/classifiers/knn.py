@@ -14,7 +14,8 @@ from loanmark.classifiers.neighbours import Index, Neighbours, build_index
 # Squared distances this close, relative to their size, differ only by rounding.
 TIE_TOLERANCE = 1e-10
 # Odd values in rising order, each about twice the last.
-K_GRID = (1, 3, 5, 9, 15, 25, 51, 101, 201, 401)
+K_GRID = (1, 3, 5, 9, 15, 25, 51, 101, 201, 401, 801, 1601, 3201)
+LARGEST_FIRST_K = 401
 
 
 @dataclass(frozen=True)
@@ -154,6 +155,11 @@ def _append_total(X: Array) -> Array:
 
 
 def candidate_ks(row_count: int) -> list[int]:
-    """The values of k worth trying: up to twice the square root of the rows, or half of them."""
-    largest = max(min(2 * row_count**0.5, row_count / 2), 1)
+    """The values of k to try first: up to twice the square root of the rows, or half of them."""
+    largest = max(min(2 * row_count**0.5, row_count / 2, LARGEST_FIRST_K), 1)
     return [k for k in K_GRID if k <= largest]
+
+
+def next_k(k: int, row_count: int) -> int | None:
+    """The k to try if this one was the largest and the best, unless it passes half of the rows."""
+    return next((larger for larger in K_GRID if k < larger <= row_count / 2), None)

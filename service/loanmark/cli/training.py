@@ -93,7 +93,7 @@ def train(
             say(f"\nThe policy of {succession.live.name} is carried forward.")
     if succession.policy_problem:
         say(Message("\n", succession.policy_problem))
-    views.policy(version.manifest)
+    views.cautions(version.manifest)
     views.saved(version.name, shared.open_store(models_dir))
     if save_held_out and version.held_out:
         writer.write(save_held_out, [version.held_out.block.frame])

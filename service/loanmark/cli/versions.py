@@ -75,6 +75,7 @@ def policy(
     views.strategy(loaded.manifest)
     views.groups(loaded.manifest)
     views.policy(loaded.manifest)
+    views.cautions(loaded.manifest)
     refers = is_new and loaded.manifest.policy and loaded.manifest.policy.refer_share
     if refers and len(set(risks.tolist())) < 100 * loaded.manifest.data.folds:
         say("The model gives few different risks, so the share referred can be far from yours.")

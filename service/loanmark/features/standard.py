@@ -138,6 +138,10 @@ class Standard:
         """What each term adds to `matrix @ weights` over the average row, (rows, terms)."""
         return np.add.reduceat((matrix - self.average) * weights, self._first_columns, axis=1)
 
+    def slopes(self, weights: Array) -> Array:
+        """Each term's weight on its first matrix column, which for a number is the number."""
+        return weights[self._first_columns]
+
     def contrasts(self, terms: Terms) -> Contrasts:
         """States each number in its own units, and each level against its category's first."""
         names = [column.name for column in matrix_columns(terms)]

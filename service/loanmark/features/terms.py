@@ -31,6 +31,7 @@ def _years_between(start: Array, end: Array) -> Array:
     return np.floor((end - start) / 10_000)
 
 
+PROTECTED_AGE = 62
 FORMULAS: dict[Formula, Callable[..., Array]] = {"ratio": _ratio, "years_between": _years_between}
 
 
@@ -53,7 +54,8 @@ class _Term(Frozen):
 
 
 class NumberTerm(_Term):
-    """A quantity. A value below `low` or above `high` is out of the range of training.
+    """A quantity. A value below `low` or above `high` is out of the range of training. Unless it
+    `has_close_limits`, such a value is far out.
 
     `codes` are its codes for unknown, each with its value. They are no quantities, and each has an
     effect of its own. Its curve takes the `shape`, and from `protect_from` on has its lowest
@@ -63,6 +65,7 @@ class NumberTerm(_Term):
     type: Literal["number"] = "number"
     low: float
     high: float
+    has_close_limits: bool = False
     codes: dict[str, float] = {}
     shape: ShapeRule = "free"
     protect_from: float | None = None

@@ -1,5 +1,7 @@
 """A version's config as a TOML file, with what training found as comments."""
 
+from collections.abc import Iterator
+
 import tomlkit
 from tomlkit.items import Table
 
@@ -9,6 +11,7 @@ from loanmark.schema.config import Config
 from loanmark.schema.inputs import CategoryInput, DateInput, Input
 from loanmark.schema.roles import Role
 from loanmark.scoring.manifest import Manifest
+from loanmark.scoring.summary import special_values
 from loanmark.scoring.version import Version
 
 
@@ -45,7 +48,9 @@ def _column_table(name: str, manifest: Manifest) -> Table:
         for column in manifest.left_out
         if column.name == name
     ]
-    comments += [_scored_as(term) for term in manifest.terms if term.name == name]
+    for term in manifest.terms:
+        if term.name == name:
+            comments += [_scored_as(term), *_rules(term, manifest)]
     for column in manifest.inputs.columns:
         if column.name == name:
             comments += _read_as(column)
@@ -64,6 +69,19 @@ def _scored_as(term: Term) -> str:
         examples = listed([quoted(category) for category in term.categories], 5)
         return f"Scored: categories, {blanks}: {examples}."
     return f"Scored: a number, {blanks}. It gets a warning outside {term.low:g} to {term.high:g}."
+
+
+def _rules(term: Term, manifest: Manifest) -> Iterator[str]:
+    """What training chose for the term's curve."""
+    for curve in manifest.curves:
+        if curve["feature"] == term.name and curve["shape"]:
+            yield f"Shape: {curve['shape']}."
+            if curve["special_values"]:
+                yield f"Special values, outside the shape: {special_values(curve)}."
+            if curve["protected"]:
+                yield f"Protected from {curve['protected']['from']:g} on."
+    if term.has_blanks and term.refers_blanks:
+        yield "A blank gets a warning."
 
 
 def _read_as(column: Input) -> list[str]:

@@ -3,6 +3,7 @@
 from loanmark.evaluation.figures import Figures
 from loanmark.report.schemas import Headline, ModelSummary, Overview, PublicFeature
 from loanmark.schema.inputs import CategoryInput, Input, NumberInput
+from loanmark.scoring import findings
 from loanmark.scoring.manifest import ModelResults
 from loanmark.scoring.version import Version
 
@@ -38,7 +39,10 @@ def describe_version(version: Version, version_names: list[str]) -> Overview:
         "strongest": manifest.strongest,
         "spreads": manifest.histograms,
         "notes": manifest.notes,
+        "cautions": findings.cautions(manifest),
+        "guarantees": findings.guarantees(manifest),
         "policy": manifest.policy,
+        "policy_results": manifest.policy_results,
         "strategy": manifest.strategy,
         "groups": manifest.groups,
     }
@@ -72,6 +76,7 @@ def _headline(figures: Figures) -> Headline:
     """Pick the main figures out of a full evaluation."""
     headline: Headline = {
         "rows": figures["rows"],
+        "gini": figures["gini"],
         "accuracy": figures["accuracy"],
         "accuracy_interval": figures["accuracy_interval"],
         "sensitivity": figures["sensitivity"],

@@ -10,12 +10,16 @@ from pydantic import with_config
 from typing_extensions import TypedDict
 
 from loanmark.evaluation.figures import Figures
+from loanmark.features.curves.shapes import ShapeName
 from loanmark.schema.config import Formula, TransformName
 from loanmark.schema.roles import LeftOut
 from loanmark.schema.text import Value
 from loanmark.scoring.backtest import GroupOutcomes, Strategy
-from loanmark.scoring.manifest import DataSummary, Histogram, Strength
+from loanmark.scoring.findings import Guarantee
+from loanmark.scoring.manifest import DataSummary, GuaranteeName, Histogram, Strength
 from loanmark.scoring.policy import Decision, Policy
+from loanmark.scoring.policy_results import PolicyResults
+from loanmark.scoring.reasons import ReasonGroup
 
 
 class PublicFeature(TypedDict):
@@ -43,6 +47,7 @@ class Headline(TypedDict):
     """The main figures of an evaluation. With very many classes the matrix is left out."""
 
     rows: int
+    gini: float | None
     accuracy: float
     accuracy_interval: list[float]
     sensitivity: float | None
@@ -85,8 +90,11 @@ class Overview(TypedDict):
     models: list[ModelSummary]
     data: DataSummary
     notes: list[str]
+    cautions: list[str]
+    guarantees: list[Guarantee]
     strongest: list[Strength]
     spreads: list[Histogram]
+    policy_results: PolicyResults | None
     strategy: list[Strategy]
     groups: list[GroupOutcomes]
 
@@ -122,10 +130,15 @@ Coefficient = TypedDict(
 )
 
 
+# The one effect of all protected ages. `from` is a keyword, so this cannot be a class statement.
+ProtectedAges = TypedDict("ProtectedAges", {"from": float, "effect": float})
+
+
 class Curve(TypedDict):
     """One column's effect on the log odds.
 
-    For a number it is straight between the `values`, and flat beyond their ends.
+    For a number it is straight between the `values`, and flat beyond their ends. Its
+    `special_values` and any `protected` ages stand outside its `shape`. A category has no shape.
     """
 
     feature: str
@@ -134,9 +147,11 @@ class Curve(TypedDict):
     effects: list[float]
     standard_errors: list[float]
     blank_effect: float | None
-    label: NotRequired[str | None]
-    special_values: NotRequired[list[float | str]]
-    special_effects: NotRequired[list[float]]
+    label: str | None
+    shape: ShapeName | None
+    special_values: list[float | str]
+    special_effects: list[float]
+    protected: ProtectedAges | None
 
 
 class DiscriminantAxis(TypedDict):
@@ -161,6 +176,7 @@ class Learned(TypedDict):
     base_log_odds: NotRequired[float]
     coefficients: NotRequired[list[Coefficient]]
     curves: NotRequired[list[Curve]]
+    reason_groups: NotRequired[list[ReasonGroup]]
     axes: NotRequired[list[DiscriminantAxis]]
     accuracy_by_k: NotRequired[list[AccuracyAtK]]
 
@@ -188,8 +204,10 @@ class VersionSummary(TypedDict):
     default_model: str
     policy: Policy | None
     measured_on: Literal["test", "cross_validation"]
+    gini: float | None
     accuracy: float
     auc: float | None
+    guarantees: list[GuaranteeName]
 
 
 class RefusedVersion(TypedDict):

@@ -27,6 +27,8 @@ def _summarise_version(
         default_model=manifest.default_model,
         policy=manifest.policy,
         measured_on="test" if default_model.test else "cross_validation",
+        gini=default_model.measured["gini"],
         accuracy=default_model.measured["accuracy"],
         auc=default_model.measured["auc"],
+        guarantees=manifest.guarantees,
     )

@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -38,14 +39,17 @@ COLUMN_SHORTHANDS: dict[str, tuple[str, str]] = {
 }
 
 
+_Number = int | float | np.number | np.bool
+
+
 def _as_text(value: Any) -> Any:
     """A label, a code or a frame's column may be given as a number."""
-    return str(value) if isinstance(value, int | float) else value
+    return str(value) if isinstance(value, _Number) else value
 
 
 def _as_list(value: Any) -> Any:
     """One name stands for a list of one."""
-    return [value] if isinstance(value, str | int | float) else value
+    return [value] if isinstance(value, str | _Number) else value
 
 
 def _without_repeats(names: list[str]) -> list[str]:
@@ -202,6 +206,9 @@ def read_policy(file: str | os.PathLike[str] | None, **options: Any) -> PolicyCo
 
 
 def read_toml(file: str | os.PathLike[str]) -> dict[str, Any]:
+    if not isinstance(file, str | os.PathLike):
+        advice = " is the path of a TOML file. Give the keys of a dict as keyword arguments."
+        raise LoanmarkError(Option("config"), advice)
     try:
         return tomllib.loads(Path(file).read_text(encoding="utf-8-sig"))
     except UnicodeError:

@@ -16,18 +16,21 @@ from loanmark.scoring.version import Version
 class Reason(TypedDict):
     """A value that raises the risk. `effect` is the log odds that it adds to the average row's.
 
-    Where a refer or decline has no value that adds risk, its reasons are the values furthest from
-    their column's best, and `shortfall` says how far.
+    `text` is a sentence for a letter, and `code` is the lender's reason code, if it has one. Where
+    a refer or decline has no value that adds risk, its reasons are the values furthest from their
+    column's best, and `shortfall` says how far.
     """
 
     feature: str
     value: Value
     effect: float
+    text: str
+    code: str | None
     shortfall: NotRequired[float]
 
 
 class Flag(TypedDict):
-    """A warning about a value of a kind that training never saw."""
+    """A warning about a value of a kind that training never or rarely saw."""
 
     feature: str
     code: Literal["unexpected_blank", "unseen_category", "out_of_range"]
@@ -96,15 +99,11 @@ def _by_class(classes: list[str], probabilities: Array) -> list[dict[str, float]
 
 def _reason_objects(reasons: Reasons) -> list[list[Reason]]:
     """Each row's reasons. A blank's value is NaN here, which is null in JSON."""
-    features, categories = reasons.features.choices, reasons.categories.choices
+    wordings = map(reasons.wordings.__getitem__, reasons.cases.ravel().tolist())
+    numbers, effects = reasons.numbers.ravel().tolist(), reasons.effects.ravel().tolist()
     all_places: list[Reason] = [
-        {"feature": features[feature], "value": categories[category] or number, "effect": effect}
-        for feature, category, number, effect in zip(
-            reasons.features.positions.ravel().tolist(),
-            reasons.categories.positions.ravel().tolist(),
-            reasons.numbers.ravel().tolist(),
-            reasons.effects.ravel().tolist(),
-        )
+        {"feature": name, "value": category or number, "effect": effect, "text": text, "code": code}
+        for (name, category, text, code), number, effect in zip(wordings, numbers, effects)
     ]
     starts = range(0, len(all_places), reasons.effects.shape[1])
     rows = [
@@ -120,9 +119,15 @@ def _flag(term: Term, value: float) -> Flag:
     name = term.name
     if math.isnan(value):
         message = f"{name} is blank, which it never was in training."
+        if term.blank == "refer":
+            message = f"{name} is blank, and the config refers its blanks."
+        elif term.has_blanks:
+            message = f"{name} is blank, which it rarely was in training."
         return {"feature": name, "code": "unexpected_blank", "message": message}
     if isinstance(term, CategoryTerm):
         message = f"{name} has a category that training never saw."
         return {"feature": name, "code": "unseen_category", "message": message}
     message = f"{name} is far outside the range that training saw."
+    if term.has_close_limits:
+        message = f"{name} is outside its limits, which are {term.low:.6g} to {term.high:.6g}."
     return {"feature": name, "code": "out_of_range", "message": message}

@@ -17,7 +17,7 @@ _MOST_PROBABLE = Policy(approve_below=_JUST_ABOVE_HALF, decline_from=_JUST_ABOVE
 
 @dataclass(frozen=True)
 class Backtest:
-    """The training rows, as the default model scored them out of their folds.
+    """Loans as the default model scored them: the training rows out of fold, or the held-out rows.
 
     `risk`, `flagged` and `defaulted` are (rows,). `groups` has, for each protected column, the
     names of its groups and each row's position among them. Every rate respects the `weights`.
@@ -77,17 +77,25 @@ def _band(bad: float, good: float) -> Band:
     }
 
 
-class Strategy(TypedDict):
-    """A row of the strategy table: what one cut-off would have done. Profit is per applicant."""
+class CutoffResults(TypedDict):
+    """What approving below one cut-off would have done. Profit is per applicant."""
 
-    cutoff: float
     approved: float
     default_rate: float | None
-    defaults_caught: float
+    defaults_caught: float | None
     profit: float | None
 
 
-def strategy(backtest: Backtest, policy: Policy | None) -> list[Strategy]:
+class Strategy(CutoffResults):
+    """A row of the strategy table: one cut-off, out of fold and on any held-out rows."""
+
+    cutoff: float
+    held_out: CutoffResults | None
+
+
+def strategy(
+    backtest: Backtest, held_out: Backtest | None, policy: Policy | None
+) -> list[Strategy]:
     """The strategy table: at each tenth of the rows, and at the policy's own cut-offs."""
     quantiles = risk_quantiles(backtest.risk, STRATEGY_QUANTILES, backtest.weights)
     cutoffs = {float(f"{cutoff:.3g}") for cutoff in quantiles} | {1.0}
@@ -95,23 +103,27 @@ def strategy(backtest: Backtest, policy: Policy | None) -> list[Strategy]:
         cutoffs |= {policy.approve_below, policy.decline_from}
         if policy.loss and policy.margin:
             cutoffs.add(break_even(policy.loss, policy.margin))
-    base = policy or _MOST_PROBABLE
-    return [_strategy_row(backtest, base.at_cutoff(cutoff)) for cutoff in sorted(cutoffs)]
+    table: list[Strategy] = []
+    for cutoff in sorted(cutoffs):
+        at_cutoff = (policy or _MOST_PROBABLE).at_cutoff(cutoff)
+        tested = cutoff_results(held_out, at_cutoff) if held_out else None
+        table.append({"cutoff": cutoff, **cutoff_results(backtest, at_cutoff), "held_out": tested})
+    return table
 
 
-def _strategy_row(backtest: Backtest, policy: Policy) -> Strategy:
+def cutoff_results(backtest: Backtest, policy: Policy) -> CutoffResults:
     is_approved = backtest.decisions(policy) == APPROVE
     rows, approved = backtest.total(), backtest.total(is_approved)
+    defaults = backtest.total(backtest.defaulted)
     approved_defaults = backtest.total(is_approved & backtest.defaulted)
     profit = None
     if policy.loss and policy.margin:
         earned = (approved - approved_defaults) * policy.margin
         profit = (earned - approved_defaults * policy.loss) / rows
     return {
-        "cutoff": policy.approve_below,
         "approved": approved / rows,
         "default_rate": ratio(approved_defaults, approved),
-        "defaults_caught": 1 - approved_defaults / backtest.total(backtest.defaulted),
+        "defaults_caught": 1 - approved_defaults / defaults if defaults else None,
         "profit": profit,
     }
 

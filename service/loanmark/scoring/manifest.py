@@ -1,7 +1,7 @@
 """The manifest: the readable part of a version. It holds only aggregates, and may be published."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 from loanmark.evaluation.figures import Figures
 from loanmark.features.terms import NumberTerm, Term
@@ -12,6 +12,9 @@ from loanmark.schema.labels import Labels
 from loanmark.schema.roles import LeftOut
 from loanmark.scoring.backtest import GroupOutcomes, Strategy
 from loanmark.scoring.policy import Policy
+from loanmark.scoring.policy_results import PolicyResults
+
+GuaranteeName = Literal["shape", "support", "blanks", "age", "range"]
 
 # The probability of default as a term, so that its drift is measured like any other's.
 RISK = NumberTerm(name="The score", inputs=[], low=0, high=1, has_blanks=False)
@@ -94,9 +97,16 @@ class Manifest(Frozen):
     risk_profile: Profile | None
     repeat_share: float
     notes: list[str]
+    guarantees: list[GuaranteeName] = []
     policy: Policy | None = None
+    policy_results: PolicyResults | None = None
     strategy: list[Strategy] = []
     groups: list[GroupOutcomes] = []
+
+    @property
+    def curves(self) -> list[dict[str, Any]]:
+        """The default model's curves as they are published, if it has any."""
+        return self.models[self.default_model].learned.get("curves", [])
 
 
 def now() -> str:

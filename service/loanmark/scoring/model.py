@@ -16,8 +16,8 @@ Transform = Curves | Standard
 class Model:
     """One fitted model of a version.
 
-    `lowest_effects` has each term's most favourable effect in training. Only an additive model has
-    effects, so it is None for the others.
+    `lowest_effects` has each term's most favourable effect in training, or that of its group if it
+    makes one reason with others. Only an additive model has effects, so it is None for the others.
     """
 
     transform: Transform

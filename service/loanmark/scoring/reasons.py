@@ -1,82 +1,83 @@
-"""Reasons: which terms raise a row's risk the most, and how each is shown.
+"""Reasons: which terms raise a row's risk the most, and what is said about each.
 
 This is the one rendering of reasons. It works on whole arrays; `answers` lays the result out as
 JSON objects, and `tables` as columns.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from loanmark.arrays import Array
-from loanmark.features.terms import CategoryTerm, NumberTerm, Terms
-from loanmark.schema.inputs import WORD_CODE
+from loanmark.features.standard import Standard
+from loanmark.features.terms import CategoryTerm, Terms
+from loanmark.scoring import wording
+from loanmark.scoring.model import Model
 from loanmark.scoring.policy import APPROVE
+from loanmark.scoring.wording import Direction, Wording
 
 DEFAULT_REASONS = 4
+# A term's cases are numbered as its categories are. A number is -1 below its pivot, and else 0.
+BLANK_CASE = -2
 
 
-class Texts(NamedTuple):
-    """An array of texts, as positions in a short list of `choices`."""
+class ReasonGroup(TypedDict):
+    """Columns that make one reason, by their summed effect: near-copies, or those of one code.
 
-    choices: Sequence[str]
-    positions: Array
+    The reason names the member with the largest effect. One that is `opposed` runs against its
+    near-copies, so its direction would mislead, and it is named only for a blank.
+    """
+
+    features: list[str]
+    opposed: list[str]
 
 
 class Reasons(NamedTuple):
     """The reasons for some rows. The arrays are (rows, places), strongest first.
 
-    Only a row's first `counts[row]` places are reasons. A reason's value is its category if it has
-    one, or else its number, which is NaN for a blank. `shortfalls` has an entry for each row whose
-    reasons are its shortfalls.
+    Only a row's first `counts[row]` places are reasons. `cases` are positions in `wordings`. A
+    reason's value is its wording's category if it has one, or else its number, which is NaN for a
+    blank. `shortfalls` has an entry for each row whose reasons are its shortfalls.
     """
 
     counts: Array
-    features: Texts
-    categories: Texts
+    wordings: Sequence[Wording]
+    cases: Array
     numbers: Array
     effects: Array
     shortfalls: dict[int, list[float]]
 
 
 class Explainer:
-    """Turns the effects of a version's terms into reasons."""
+    """Turns the effects of one model's terms into reasons. `learned` is what it published."""
 
-    def __init__(self, terms: Terms) -> None:
-        self._names = terms.names
-        self._is_category = np.array([isinstance(term, CategoryTerm) for term in terms])
-        # Every term's categories in one list. The empty text stands for no category.
-        self._categories = [""]
-        first_categories = []
-        for term in terms:
-            first_categories.append(len(self._categories))
-            if isinstance(term, CategoryTerm):
-                self._categories += term.categories
-        self._first_category = np.array(first_categories)
-        # A code that is a word is shown as a category is: each one's term, value and position.
-        self._word_codes = []
-        for index, term in enumerate(terms):
-            for code, value in term.codes.items() if isinstance(term, NumberTerm) else ():
-                if value <= WORD_CODE:
-                    self._word_codes.append((index, value, len(self._categories)))
-                    self._categories.append(code)
+    def __init__(self, terms: Terms, model: Model, learned: Mapping[str, Any]) -> None:
+        self._lowest_effects = model.lowest_effects
+        groups: list[ReasonGroup] = learned.get("reason_groups", [])
+        self._groups = [
+            (
+                np.array([terms.names.index(name) for name in group["features"]]),
+                np.isin(group["features"], group["opposed"]),
+            )
+            for group in groups
+        ]
+        self._cases = _Cases(terms, _directions(model, learned))
 
     def reasons(
-        self,
-        values: Array,
-        effects: Array,
-        lowest_effects: Array | None,
-        decisions: Array | None,
-        limit: int,
+        self, values: Array, effects: Array, decisions: Array | None, limit: int
     ) -> Reasons:
         """Up to `limit` reasons for each row: its largest positive effects.
 
-        `values` is (terms, rows) and `effects` is (rows, terms). A refer or decline always needs a
-        reason, so where no effect is positive, its reasons are its largest shortfalls: how far each
-        effect is above the lowest that the term had in training.
+        `values` is (terms, rows). `effects` is (rows, terms), and is changed. A refer or decline
+        always needs a reason, so where no effect is positive, its reasons are its largest
+        shortfalls: how far each effect is above the lowest that it was in training.
         """
         rows = np.arange(len(effects))[:, None]
+        for members, is_opposed in self._groups:
+            _give_sum_to_largest(effects, values, members, is_opposed)
         ranked = _largest(effects, limit)
         ranked_effects = effects[rows, ranked]
         counts = np.add.reduce(ranked_effects > 0, axis=1)
@@ -85,32 +86,78 @@ class Explainer:
         if decisions is not None and not counts.all():
             unexplained = np.flatnonzero((counts == 0) & (decisions != APPROVE))
             if len(unexplained):
-                gaps = effects[unexplained] - lowest_effects
+                gaps = effects[unexplained] - self._lowest_effects
                 ranked[unexplained] = _largest(gaps, limit)
                 ranked_gaps = np.take_along_axis(gaps, ranked[unexplained], axis=1)
                 counts[unexplained] = np.maximum((ranked_gaps > 0).sum(axis=1), 1)
                 ranked_effects = effects[rows, ranked]
                 shortfalls = dict(zip(unexplained.tolist(), ranked_gaps.tolist()))
 
-        numbers = values[ranked, rows]
-        is_category = self._is_category.take(ranked)
-        categories = np.where(
-            is_category & (numbers >= 0), numbers + self._first_category.take(ranked), 0
-        )
-        for term, value, position in self._word_codes:
-            is_code = (ranked == term) & (numbers == value)
-            categories[is_code], numbers[is_code] = position, np.nan
-        numbers[is_category] = np.nan
-        return Reasons(
-            counts=counts,
-            features=Texts(self._names, ranked),
-            categories=Texts(self._categories, categories.astype(np.intp)),
-            numbers=numbers,
-            effects=ranked_effects,
-            shortfalls=shortfalls,
-        )
+        cases, numbers = self._cases.find(ranked, values[ranked, rows])
+        return Reasons(counts, self._cases.wordings, cases, numbers, ranked_effects, shortfalls)
+
+
+def _give_sum_to_largest(effects: Array, values: Array, members: Array, is_opposed: Array) -> None:
+    """In each row, the member that is named takes the group's effect, and the others -infinity."""
+    member_effects = effects.take(members, axis=1)
+    total = np.add.reduce(member_effects, axis=1)
+    member_effects[is_opposed & ~np.isnan(values[members].T)] = -np.inf
+    effects[:, members] = -np.inf
+    effects[np.arange(len(effects)), members.take(member_effects.argmax(axis=1))] = total
 
 
 def _largest(sizes: Array, limit: int) -> Array:
     """The positions of each row's `limit` largest sizes. Of equal ones, the earlier comes first."""
     return (-sizes).argsort(axis=1, kind="stable")[:, :limit]
+
+
+def _directions(model: Model, learned: Mapping[str, Any]) -> list[Direction]:
+    """Which way each term is at fault. That of a category means nothing."""
+    log_odds = model.classifier.log_odds_sum()
+    if log_odds and isinstance(model.transform, Standard):
+        return list(map(wording.direction_of_slope, model.transform.slopes(log_odds.weights)))
+    return [
+        wording.direction_of_curve(
+            curve["shape"],
+            curve["values"],
+            curve["effects"],
+            [value for value in curve["special_values"] if not isinstance(value, str)],
+        )
+        for curve in learned["curves"]
+    ]
+
+
+class _Cases:
+    """The wordings of all terms in one list, and the lookup from a term's value to its wording."""
+
+    def __init__(self, terms: Terms, directions: list[Direction]) -> None:
+        self.wordings: list[Wording] = []
+        self._is_category = np.array([isinstance(term, CategoryTerm) for term in terms])
+        self._pivots = np.full(len(terms), np.nan)
+        self._case_zero = np.zeros(len(terms), np.intp)
+        special_values = []
+        for index, (term, direction) in enumerate(zip(terms, directions)):
+            self._case_zero[index] = len(self.wordings) - BLANK_CASE
+            self.wordings.append(wording.blank_wording(term))
+            special = {}
+            if isinstance(term, CategoryTerm):
+                self.wordings += wording.category_wordings(term)
+            else:
+                self._pivots[index] = direction.pivot
+                special = wording.special_wordings(term, direction)
+                self.wordings += [*wording.number_wordings(term, direction), *special.values()]
+            special_values.append(list(special))
+        # Each term's first special value, which is its case 1; then each one's next.
+        self._special_values = list(map(np.array, zip_longest(*special_values, fillvalue=np.nan)))
+        self._has_number = np.array([each.category is None for each in self.wordings])
+        self._has_number[self._case_zero[self._is_category] - 1] = False
+
+    def find(self, terms: Array, values: Array) -> tuple[Array, Array]:
+        """For these terms' values: the positions in `wordings`, and the values that are numbers."""
+        sides = (values >= self._pivots.take(terms)) - 1
+        cases = np.where(self._is_category.take(terms), values, sides)
+        for case, special_values in enumerate(self._special_values, 1):
+            cases[values == special_values.take(terms)] = case
+        cases[np.isnan(values)] = BLANK_CASE
+        positions = cases.astype(np.intp) + self._case_zero.take(terms)
+        return positions, np.where(self._has_number.take(positions), values, np.nan)

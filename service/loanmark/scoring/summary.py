@@ -1,8 +1,12 @@
-"""The short summary of a version that a Python prompt or a notebook shows."""
+"""A version in a few words: the summary that a Python prompt or a notebook shows, and its parts."""
 
+from collections.abc import Mapping
 from html import escape
+from typing import Any
 
 from loanmark.errors import listed
+from loanmark.evaluation.figures import Figures
+from loanmark.scoring.findings import cautions
 from loanmark.scoring.manifest import Manifest
 
 
@@ -18,6 +22,19 @@ def as_html(name: str, manifest: Manifest) -> str:
         for heading, text in _facts(manifest)
     ]
     return f"<table><caption>{escape(_title(name))}</caption>{''.join(rows)}</table>"
+
+
+def headline(figures: Figures, digits: int) -> str:
+    """The main figures in a few words, with Gini first where there is one."""
+    named = {"Gini": figures["gini"], "AUC": figures["auc"], "accuracy": figures["accuracy"]}
+    return ", ".join(
+        f"{name} {value:.{digits}f}" for name, value in named.items() if value is not None
+    )
+
+
+def special_values(curve: Mapping[str, Any]) -> str:
+    """A curve's special values, as a list in words."""
+    return ", ".join(v if isinstance(v, str) else f"{v:.12g}" for v in curve["special_values"])
 
 
 def _title(name: str) -> str:
@@ -36,12 +53,11 @@ def _facts(manifest: Manifest) -> list[tuple[str, str]]:
         left_out = [f"{column.name} ({column.reason})" for column in manifest.left_out]
         facts.append(("Left out", listed(left_out)))
     for model, results in manifest.models.items():
-        auc, accuracy = results.measured["auc"], results.measured["accuracy"]
-        figures = ("" if auc is None else f"AUC {auc:.3f}, ") + f"accuracy {accuracy:.3f}"
         where = "on held-out rows" if results.test else "in cross-validation"
         heading = f"{model} (default)" if model == manifest.default_model else model
-        facts.append((heading, f"{figures} {where}"))
+        facts.append((heading, f"{headline(results.measured, 3)} {where}"))
     if policy:
         cutoffs = f"{policy.approve_below:.3f}, decline from {policy.decline_from:.3f}"
         facts.append(("Policy", f"approve below {cutoffs}"))
+    facts += [("Caution", caution) for caution in cautions(manifest)]
     return facts + [("Note", note) for note in manifest.notes]

@@ -16,9 +16,10 @@ from loanmark.readers.source import Source, open_table
 from loanmark.readers.table import Block, Table
 from loanmark.schema.numerals import Mark
 from loanmark.schema.text import canonical, is_id_name
+from loanmark.scoring.blanks import BlankCounts
 from loanmark.scoring.evaluator import Evaluation, Evaluator
 from loanmark.scoring.policy import DECISIONS, points
-from loanmark.scoring.reasons import Reasons, Texts
+from loanmark.scoring.reasons import Reasons
 from loanmark.scoring.version import LabelledRows, Scores, Version
 from loanmark.threads import parallel, single_threaded_blas
 
@@ -40,11 +41,13 @@ class TableScorer:
         self._numbers = NumberReader(decimal, comma_may_be_decimal=table.comma_may_be_decimal)
         self._empty_rows = _RowNote("Empty rows, which hold no applicant")
         self._total_rows = _RowNote("Rows that look like subtotals, and were scored all the same")
+        self._blanks = BlankCounts(version.manifest)
 
     @property
     def notes(self) -> list[str]:
         """What was passed over, or looks wrong."""
-        return [*self.table.notes, *self._empty_rows.notes(), *self._total_rows.notes()]
+        row_notes = [*self._empty_rows.notes(), *self._total_rows.notes()]
+        return [*self.table.notes, *row_notes, *self._blanks.notes()]
 
     def applicants(self) -> Iterator[tuple[Array, Array]]:
         """The input values of each block, and the line that each applicant is on."""
@@ -103,17 +106,20 @@ class TableScorer:
         """`work` on each block's applicants, their input values and the whole block, on threads."""
         names = self.table.find(self._inputs.names)
 
-        def read(block: Block) -> tuple[Block, NumberReader, Block, Result]:
+        def read(block: Block) -> tuple[Block, NumberReader, Block, Array, Result]:
             applicants, numbers = block.without_empty_rows(), self._numbers.for_block()
             values = cells.input_values(applicants, names, self._inputs, numbers)
-            totals = self._likely_totals(applicants, values)
-            return block, numbers, totals, work(applicants, values, block)
+            term_values = self.version.terms.evaluate(values)
+            totals = self._likely_totals(applicants, term_values)
+            return block, numbers, totals, np.isnan(term_values), work(applicants, values, block)
 
         rows = 0
-        for block, numbers, totals, result in parallel(read, self._blocks([*names, *also_needed])):
+        results = parallel(read, self._blocks([*names, *also_needed]))
+        for block, numbers, totals, is_blank, result in results:
             self._numbers.merge(numbers)
             self._numbers.check()
             self._total_rows.add(totals)
+            self._blanks.add(is_blank)
             if block.is_empty is not None:
                 self._empty_rows.add(block.take(np.flatnonzero(block.is_empty)))
             rows += len(block)
@@ -129,10 +135,9 @@ class TableScorer:
             for rows in blocks(len(block), width, CELLS_AT_ONCE):
                 yield block.take(rows)
 
-    def _likely_totals(self, applicants: Block, values: Array) -> Block:
+    def _likely_totals(self, applicants: Block, term_values: Array) -> Block:
         """The rows that have a word such as "Total", and values unlike any in training."""
-        terms = self.version.terms
-        is_flagged = np.logical_or.reduce(terms.flags(terms.evaluate(values)))
+        is_flagged = np.logical_or.reduce(self.version.terms.flags(term_values))
         flagged = applicants.take(np.flatnonzero(is_flagged))
         return flagged.take(cells.total_rows(flagged)) if len(flagged) else flagged
 
@@ -206,11 +211,11 @@ def evaluate(
 
 def _result_columns(version: Version, scores: Scores) -> dict[str, pl.Series | Array]:
     classes = version.manifest.labels.classes
-    columns: dict[str, pl.Series | Array] = {"prediction": _enum(Texts(classes, scores.predicted))}
+    columns: dict[str, pl.Series | Array] = {"prediction": _enum(classes, scores.predicted)}
     for label, probabilities in zip(classes, scores.probabilities.T):
         columns[f"probability_{label}"] = probabilities
     if scores.decisions is not None:
-        columns["decision"] = _enum(Texts(DECISIONS, scores.decisions))
+        columns["decision"] = _enum(DECISIONS, scores.decisions)
         columns["score"] = points(scores.probabilities)
     if scores.reasons is not None:
         columns |= _reason_columns(scores.reasons)
@@ -218,21 +223,25 @@ def _result_columns(version: Version, scores: Scores) -> dict[str, pl.Series | A
     return columns
 
 
-def _enum(texts: Texts) -> pl.Series:
-    return pl.Series(texts.choices, dtype=pl.Enum(texts.choices)).gather(texts.positions)
+def _enum(choices: Sequence[str | None], positions: Array) -> pl.Series:
+    """The choice at each position. Choices may repeat."""
+    distinct = [choice for choice in dict.fromkeys(choices) if choice is not None]
+    return pl.Series(choices, dtype=pl.Enum(distinct)).gather(positions)
 
 
 def _reason_columns(reasons: Reasons) -> dict[str, pl.Series]:
-    """`reason_1`, `reason_1_value` and `reason_1_effect`, and the same for each later place."""
-    categories = pl.Series([name or None for name in reasons.categories.choices], dtype=pl.String)
+    """`reason_1`, with its `_value`, `_effect`, `_text` and `_code`; then each later place's."""
+    features, categories, texts, codes = zip(*reasons.wordings)
     columns = {}
-    for place in range(reasons.effects.shape[1]):
+    for place, cases in enumerate(reasons.cases.T):
         numbers = pl.Series(reasons.numbers[:, place], nan_to_null=True).cast(pl.String)
-        category = categories.gather(reasons.categories.positions[:, place])
+        category = pl.Series(categories, dtype=pl.String).gather(cases)
         parts = {
-            "": _enum(Texts(reasons.features.choices, reasons.features.positions[:, place])),
+            "": _enum(features, cases),
             "_value": numbers.str.strip_suffix(".0").fill_null(category),
             "_effect": pl.Series(reasons.effects[:, place]),
+            "_text": _enum(texts, cases),
+            "_code": _enum(codes, cases),
         }
         unused = np.flatnonzero(reasons.counts <= place)
         for suffix, column in parts.items():

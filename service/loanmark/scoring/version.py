@@ -23,6 +23,7 @@ from loanmark.scoring.backtest import Backtest, outcomes_by_group, strategy
 from loanmark.scoring.manifest import Manifest, now
 from loanmark.scoring.model import Model, predict, tie_order
 from loanmark.scoring.policy import Policy
+from loanmark.scoring.policy_results import policy_results
 from loanmark.scoring.reasons import DEFAULT_REASONS, Explainer, Reasons
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ class Version:
 
     `name` is empty until the version is saved. `fingerprints` are the sorted hashes of the training
     rows. Only a version that has just been trained has its `held_out` rows; they are never saved.
+    The two backtests hold no inputs, and are saved so that any later policy can be measured.
     """
 
     name: str
@@ -78,6 +80,7 @@ class Version:
     models: dict[str, Model]
     fingerprints: Array
     backtest: Backtest | None
+    held_out_backtest: Backtest | None = None
     held_out: HeldOut | None = None
 
     def predict(
@@ -138,9 +141,7 @@ class Version:
         log_odds = fitted.classifier.log_odds_sum() if reasons else None
         if log_odds:
             effects = fitted.transform.effects(X, log_odds.weights)
-            explained = self._explainer.reasons(
-                values, effects, fitted.lowest_effects, decisions, reasons
-            )
+            explained = self._explainers[model].reasons(values, effects, decisions, reasons)
         return Scores(values, flags, flagged, probabilities, predicted, decisions, explained)
 
     @cached_property
@@ -152,8 +153,12 @@ class Version:
         return tie_order(self.manifest.data.class_rows)
 
     @cached_property
-    def _explainer(self) -> Explainer:
-        return Explainer(self.terms)
+    def _explainers(self) -> dict[str, Explainer]:
+        return {
+            name: Explainer(self.terms, model, self.manifest.models[name].learned)
+            for name, model in self.models.items()
+            if model.is_additive
+        }
 
     @property
     def default_reasons(self) -> int:
@@ -201,7 +206,8 @@ class Version:
         changes = {
             "created": now(),
             "policy": policy,
-            "strategy": strategy(backtest, policy),
+            "policy_results": policy_results(backtest, self.held_out_backtest, policy),
+            "strategy": strategy(backtest, self.held_out_backtest, policy),
             "groups": outcomes_by_group(backtest, policy),
         }
         return replace(self, name="", manifest=self.manifest.model_copy(update=changes))

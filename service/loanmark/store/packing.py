@@ -42,7 +42,8 @@ def pack(version: Version) -> Iterator[tuple[str, bytes]]:
     states = {f"{name}.joblib": _pack_model(model) for name, model in version.models.items()}
     states[TRAINING] = {
         "fingerprints": version.fingerprints,
-        "backtest": version.backtest and _pack_backtest(version.backtest),
+        "backtest": _pack_backtest(version.backtest),
+        "held_out_backtest": _pack_backtest(version.held_out_backtest),
     }
     digests = {}
     for file, state in states.items():
@@ -65,8 +66,14 @@ def unpack(folder: Path) -> Version:
             for name in manifest.models
         }
         training = _read_state(folder / TRAINING, document)
-        backtest = training["backtest"] and _unpack_backtest(training["backtest"])
-        return Version(folder.name, manifest, models, training["fingerprints"], backtest)
+        return Version(
+            name=folder.name,
+            manifest=manifest,
+            models=models,
+            fingerprints=training["fingerprints"],
+            backtest=_unpack_backtest(training["backtest"]),
+            held_out_backtest=_unpack_backtest(training.get("held_out_backtest")),
+        )
     except UnavailableError:
         raise
     except Exception as error:  # a foreign pickle can fail in any way
@@ -100,7 +107,9 @@ def _unpack_model(name: str, state: State) -> Model:
     )
 
 
-def _pack_backtest(backtest: Backtest) -> State:
+def _pack_backtest(backtest: Backtest | None) -> State | None:
+    if backtest is None:
+        return None
     return {
         "risk": backtest.risk,
         "flagged": backtest.flagged,
@@ -110,7 +119,9 @@ def _pack_backtest(backtest: Backtest) -> State:
     }
 
 
-def _unpack_backtest(state: State) -> Backtest:
+def _unpack_backtest(state: State | None) -> Backtest | None:
+    if state is None:
+        return None
     return Backtest(
         risk=state["risk"],
         # Format 1 has no entry, since it never flagged a training row.

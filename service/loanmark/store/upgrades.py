@@ -30,7 +30,27 @@ def _from_format_1(document: Document) -> Document:
             for column in document["left_out"]
         ],
         "histograms": document["spreads"],
+        "strategy": [row | {"held_out": None} for row in document["strategy"]],
+        "models": {name: _model(results) for name, results in document["models"].items()},
     }
+
+
+def _model(results: Document) -> Document:
+    """In format 1, every number's curve is free, and no value stands apart from it."""
+    learned = results["learned"]
+    if "curves" not in learned:
+        return results
+    added: Document = {
+        "label": None,
+        "special_values": [],
+        "special_effects": [],
+        "protected": None,
+    }
+    curves = [
+        curve | added | {"shape": "free" if curve["type"] == "number" else None}
+        for curve in learned["curves"]
+    ]
+    return results | {"learned": learned | {"curves": curves}}
 
 
 def _input(feature: Document, missing: list[str]) -> Document:

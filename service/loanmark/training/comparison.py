@@ -8,6 +8,7 @@ from loanmark.readers.numbers import NumberReader
 from loanmark.readers.table import Table
 from loanmark.schema.text import canonical
 from loanmark.scoring.evaluator import Evaluator
+from loanmark.scoring.summary import headline
 from loanmark.scoring.version import HeldOut, LabelledRows, Version
 
 MIN_ROWS = 20
@@ -71,5 +72,4 @@ def _tally(version: Version, rows: LabelledRows) -> Tally:
 
 def _headline(version: Version, tally: Tally) -> str:
     figures = tally.figures()
-    auc = "" if figures["auc"] is None else f", AUC {figures['auc']:.4f}"
-    return f"{version.manifest.default_model}, accuracy {figures['accuracy']:.4f}{auc}"
+    return f"{version.manifest.default_model}, {headline(figures, 4)}"

@@ -8,13 +8,13 @@ import numpy as np
 
 from loanmark.arrays import Array, blocks
 from loanmark.classifiers import CLASSIFIERS
-from loanmark.classifiers.knn import candidate_ks
+from loanmark.classifiers.knn import candidate_ks, next_k
 from loanmark.evaluation.tally import Tally
 from loanmark.schema.config import Config
 from loanmark.scoring.model import predict, tie_order
 from loanmark.threads import parallel
 from loanmark.training import split
-from loanmark.training.fitting import Fitter, TrainingRows
+from loanmark.training.fitting import Fitter, TrainingRows, Transforms
 
 # Folds are fitted side by side only while all of them fit in memory with ease.
 SIDE_BY_SIDE_CELLS = 2_000_000
@@ -56,31 +56,64 @@ def cross_validate(
     rows: TrainingRows, config: Config, on_progress: OnProgress
 ) -> dict[str, Validated]:
     """The out-of-fold results of each classifier. Every fold fits its own transform."""
-    folds = split.folds(rows.y, config.folds, config.seed, rows.borrowers)
+    folds = _Folds(rows, config)
     ks = [config.k] if config.k else candidate_ks(len(rows.y))
-    rows_by_fold = {}
-    for name in config.classifiers:
-        is_validated = _validated_rows(name, rows, config.seed)
-        rows_by_fold[name] = [
-            np.flatnonzero(is_validated & (folds == fold)) for fold in range(config.folds)
+    validated = folds.validate(config.classifiers, ks, on_progress)
+    if not config.k:
+        for name, result in validated.items():
+            _try_larger_ks(folds, name, result, ks[-1])
+    return validated
+
+
+def _try_larger_ks(folds: "_Folds", name: str, result: Validated, largest: int) -> None:
+    """Adds to `result` for as long as its largest k is its best."""
+    while result.k == largest:
+        larger = next_k(largest, len(folds.rows.y))
+        if larger is None:
+            return
+        result.tallies.update(folds.validate([name], [larger], lambda _: None)[name].tallies)
+        largest = larger
+
+
+class _Folds:
+    """The training rows in folds. Each fold's transforms are fitted once, and kept."""
+
+    def __init__(self, rows: TrainingRows, config: Config) -> None:
+        self.rows = rows
+        self._config = config
+        self._fold_of_row = split.folds(rows.y, config.folds, config.seed, rows.borrowers)
+        self._transforms: list[Transforms] = [{} for _ in range(config.folds)]
+
+    def validate(
+        self, names: Sequence[str], ks: Sequence[int], on_progress: OnProgress
+    ) -> dict[str, Validated]:
+        """The out-of-fold results of these classifiers, at each of `ks` where they have a k."""
+        rows, config = self.rows, self._config
+        rows_by_fold = {name: self._rows_by_fold(name) for name in names}
+
+        def score_fold(fold: int) -> dict[str, TalliesByK]:
+            others = rows.take(np.flatnonzero(self._fold_of_row != fold))
+            fitter = Fitter(others, config, self._transforms[fold])
+            return {
+                name: _score(name, fitter, ks, rows, rows_by_fold[name][fold]) for name in names
+            }
+
+        cells = len(rows.y) * (len(rows.terms) + len(rows.classes))
+        run = parallel if cells < SIDE_BY_SIDE_CELLS else map
+        totals: dict[str, TalliesByK] = {name: {} for name in names}
+        for folds_done, results in enumerate(run(score_fold, range(config.folds)), 1):
+            for name, tallies in results.items():
+                for k, tally in tallies.items():
+                    totals[name].setdefault(k, Tally(rows.classes)).extend(tally)
+            on_progress(folds_done / (config.folds + 1))  # the final fit is still to come
+        return {name: Validated(np.concatenate(rows_by_fold[name]), totals[name]) for name in names}
+
+    def _rows_by_fold(self, name: str) -> list[Array]:
+        is_validated = _validated_rows(name, self.rows, self._config.seed)
+        return [
+            np.flatnonzero(is_validated & (self._fold_of_row == fold))
+            for fold in range(self._config.folds)
         ]
-
-    def score_fold(fold: int) -> dict[str, TalliesByK]:
-        fitter = Fitter(rows.take(np.flatnonzero(folds != fold)), config)
-        return {
-            name: _score(name, fitter, ks, rows, by_fold[fold])
-            for name, by_fold in rows_by_fold.items()
-        }
-
-    cells = len(rows.y) * (len(rows.terms) + len(rows.classes))
-    run = parallel if cells < SIDE_BY_SIDE_CELLS else map
-    totals: dict[str, TalliesByK] = {name: {} for name in rows_by_fold}
-    for folds_done, results in enumerate(run(score_fold, range(config.folds)), 1):
-        for name, tallies in results.items():
-            for k, tally in tallies.items():
-                totals[name].setdefault(k, Tally(rows.classes)).extend(tally)
-        on_progress(folds_done / (config.folds + 1))  # the final fit is still to come
-    return {name: Validated(np.concatenate(rows_by_fold[name]), totals[name]) for name in totals}
 
 
 def rows_to_scan(training_rows: int, class_count: int) -> int:

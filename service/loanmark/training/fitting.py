@@ -1,6 +1,7 @@
 """Fitting a transform and a classifier to some rows. The held-out rows never come here."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from loanmark.features.standard import Standard
 from loanmark.features.terms import Terms
 from loanmark.schema.config import Config, TransformName
 from loanmark.scoring.model import Model, Transform
+from loanmark.training.reason_groups import group_effects, near_copies
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,22 @@ class TrainingRows:
         """The weights, scaled to add up to Kish's effective sample size, (Σw)² / Σw².
 
         A fit then trusts the rows no more than their number deserves, whatever the weights' unit.
+        A borrower's loans tend to end alike, so they count for less again.
         """
-        if self.weights is None:
+        if self.weights is None and self.borrowers is None:
             return None
-        relative = self.weights / self.weights.max()
-        return relative * relative.sum() / (relative @ relative)
+        relative = (
+            np.ones(len(self.y)) if self.weights is None else self.weights / self.weights.max()
+        )
+        return relative * relative.sum() / (relative @ relative) / self._design_effect()
+
+    def _design_effect(self) -> float:
+        """How many rows tell as much about the first class's share as one independent row would."""
+        if self.borrowers is None:
+            return 1
+        residuals = (self.y == 0) - np.mean(self.y == 0)
+        by_borrower = np.bincount(np.unique(self.borrowers, return_inverse=True)[1], residuals)
+        return max(float(by_borrower @ by_borrower / max(residuals @ residuals, 1)), 1)
 
     def matrix(self, transform: Transform) -> Array:
         """These rows as a classifier takes them, (rows, matrix columns)."""
@@ -58,6 +71,9 @@ class TrainingRows:
         return stacked(transform_block, blocks(len(self.y), len(transform.average)))
 
 
+Transforms = dict[TransformName, Transform]
+
+
 class Fitted(NamedTuple):
     """A model, and what it learned as JSON values."""
 
@@ -66,12 +82,18 @@ class Fitted(NamedTuple):
 
 
 class Fitter:
-    """Fits models to one set of rows. Those that use the same transform share its fit."""
+    """Fits models to one set of rows. Those that use the same transform share its fit.
 
-    def __init__(self, rows: TrainingRows, config: Config) -> None:
+    `transforms` holds those that are fitted. It may start with those of an earlier fitter.
+    """
+
+    def __init__(
+        self, rows: TrainingRows, config: Config, transforms: Transforms | None = None
+    ) -> None:
         self.rows = rows
         self.config = config
-        self._transformed: dict[TransformName, tuple[Transform, TrainingSet]] = {}
+        self.transforms = {} if transforms is None else transforms
+        self._training_sets: dict[TransformName, TrainingSet] = {}
         self._term_curves: list[TermCurve] = []
 
     def transformed(self, classifier: str) -> tuple[Transform, TrainingSet]:
@@ -79,30 +101,36 @@ class Fitter:
         name = self.config.transform_for(len(self.rows.classes))
         if CLASSIFIERS[classifier].wants_raw_units:
             name = "none"
-        if name not in self._transformed:
-            self._transformed[name] = self._fit_transform(name)
-        return self._transformed[name]
+        if name not in self.transforms:
+            self.transforms[name] = self._fit_transform(name)
+        if name not in self._training_sets:
+            self._training_sets[name] = self._training_set(self.transforms[name])
+        return self.transforms[name], self._training_sets[name]
 
-    def _fit_transform(self, name: TransformName) -> tuple[Transform, TrainingSet]:
+    def _fit_transform(self, name: TransformName) -> Transform:
+        rows = self.rows
+        if name != "curves":
+            return Standard.fit(rows.terms, rows.values, scaled=name == "standard")
+        curves, self._term_curves = fit_curves(
+            rows.terms, rows.values, rows.y == 0, rows.fit_weights(), self.config.penalty
+        )
+        return curves
+
+    def _training_set(self, transform: Transform) -> TrainingSet:
         rows, config = self.rows, self.config
-        weights = rows.fit_weights()
-        transform: Transform
-        if name == "curves":
-            transform, self._term_curves = fit_curves(
-                rows.terms, rows.values, rows.y == 0, weights, config.penalty
-            )
-        else:
-            transform = Standard.fit(rows.terms, rows.values, scaled=name == "standard")
-        training = TrainingSet(
+        return TrainingSet(
             X=rows.matrix(transform),
             y=rows.y,
             class_count=len(rows.classes),
             penalty=config.penalty,
             curves_intercept=transform.intercept if isinstance(transform, Curves) else None,
             seed=config.seed,
-            weights=weights,
+            weights=rows.fit_weights(),
         )
-        return transform, training
+
+    @cached_property
+    def _near_copies(self) -> Array:
+        return near_copies(self.rows.terms, self.rows.values, self.rows.y == 0)
 
     def fit(self, name: str, k: int | None) -> Fitted:
         terms = self.rows.terms
@@ -114,7 +142,9 @@ class Fitter:
         log_odds = classifier.log_odds_sum()
         lowest_effects = None
         if log_odds:
-            lowest_effects = transform.effects(training.X, log_odds.weights).min(axis=0)
+            effects = transform.effects(training.X, log_odds.weights)
+            groups, lowest_effects = group_effects(terms, self._near_copies, effects)
+            learned["reason_groups"] = groups
             average = log_odds.intercept + transform.average @ log_odds.weights
             learned["base_log_odds"] = float(average)
         if isinstance(transform, Curves):

@@ -5,11 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from loanmark.arrays import row_hashes
+from loanmark.arrays import blocks, row_hashes
 from loanmark.classifiers import CLASSIFIERS
+from loanmark.errors import listed
+from loanmark.schema.config import Config, TransformName
 from loanmark.scoring.backtest import Backtest
 from loanmark.scoring.evaluator import Evaluator
-from loanmark.scoring.manifest import RISK, DataSummary, Manifest, ModelResults, Strength, now
+from loanmark.scoring.findings import GUARANTEES
+from loanmark.scoring.manifest import (
+    RISK,
+    DataSummary,
+    GuaranteeName,
+    Manifest,
+    ModelResults,
+    Strength,
+    now,
+)
 from loanmark.scoring.version import HeldOut, LabelledRows, Version
 from loanmark.training import summaries
 from loanmark.training.cross_validation import OnProgress, Validated, cross_validate, rows_to_scan
@@ -34,15 +45,19 @@ def train(data: TrainingData, on_progress: OnProgress) -> Version:
     manifest = _manifest(data, default, validated[default], backtest, copies[copies > 1].sum())
     models = {name: result.model for name, result in fitted.items()}
     held_out = _held_out(data)
-    version = Version("", manifest, models, fingerprints, backtest, held_out)
+    version = Version("", manifest, models, fingerprints, backtest, held_out=held_out)
 
     results = {
         name: _measure(version, name, fitted[name], validated[name], held_out) for name in fitted
     }
-    notes = [*data.notes, *_notes(results, data.summary, config.lending)]
+    notes = [*data.notes, *_blank_notes(manifest), *_notes(results, data.summary, config.lending)]
     manifest = manifest.model_copy(update={"models": results, "notes": notes})
     version = replace(version, manifest=manifest)
-    return version.with_policy(None) if backtest else version
+    if backtest is None:
+        return version
+    return replace(version, held_out_backtest=_held_out_backtest(version, held_out)).with_policy(
+        None
+    )
 
 
 def _default_model(fitted: dict[str, Fitted], validated: dict[str, Validated]) -> str:
@@ -63,6 +78,24 @@ def _backtest(data: TrainingData, validated: Validated) -> Backtest:
     }
     flagged = np.logical_or.reduce(rows.terms.flags(rows.values))[validated.rows]
     return Backtest(risk, flagged, actual == 0, groups, validated.tally.weights())
+
+
+def _held_out_backtest(version: Version, held_out: HeldOut) -> Backtest | None:
+    model = version.manifest.default_model
+    input_values, classes, weights = _test_rows(version, model, held_out)
+    if not len(classes):
+        return None
+    risk, flagged = np.empty(len(classes)), np.empty(len(classes), bool)
+    for rows in blocks(len(classes), len(input_values)):
+        scores = version.score(input_values[:, rows], model)
+        risk[rows], flagged[rows] = scores.probabilities[:, 0], scores.flagged
+    return Backtest(risk, flagged, classes == 0, {}, weights)
+
+
+def _guarantees(config: Config, transform: TransformName) -> list[GuaranteeName]:
+    if transform != "curves":
+        return []
+    return list(GUARANTEES) if config.lending else ["support", "range"]
 
 
 def _manifest(
@@ -89,6 +122,7 @@ def _manifest(
         histograms.append(
             summaries.histogram(rows.terms[index], rows.values[index], rows.y, rows.classes)
         )
+    transform = config.transform_for(len(rows.classes))
     return Manifest(
         created=now(),
         config=config.model_copy(update={"policy": None}),
@@ -96,7 +130,7 @@ def _manifest(
         labels=data.labels,
         inputs=data.features.inputs,
         terms=list(rows.terms),
-        transform=config.transform_for(len(rows.classes)),
+        transform=transform,
         default_model=default_model,
         models={},
         left_out=data.selection.left_out,
@@ -109,6 +143,7 @@ def _manifest(
         risk_profile=risk_profile,
         repeat_share=float(repeated_rows / len(rows.y)),
         notes=[],
+        guarantees=_guarantees(config, transform),
     )
 
 
@@ -118,24 +153,40 @@ def _held_out(data: TrainingData) -> HeldOut:
     return HeldOut(data.block.take(rows), labelled.take(rows))
 
 
+def _test_rows(version: Version, name: str, held_out: HeldOut) -> LabelledRows:
+    """The held-out rows that this model is tested on: all of them, or a sample."""
+    summary, count = version.manifest.data, len(held_out.block)
+    limit = rows_to_scan(summary.training_rows, len(summary.class_rows))
+    if CLASSIFIERS[name].scans_training_rows and count > limit:
+        sample = np.random.default_rng(summary.seed).choice(count, limit, replace=False)
+        return held_out.rows.take(sample)
+    return held_out.rows
+
+
 def _measure(
     version: Version, name: str, fitted: Fitted, validated: Validated, held_out: HeldOut
 ) -> ModelResults:
     """One model's results. The held-out rows go through the version, as an applicant would."""
-    summary = version.manifest.data
-    rows = np.arange(len(held_out.block))
-    limit = rows_to_scan(summary.training_rows, len(summary.class_rows))
-    if CLASSIFIERS[name].scans_training_rows and len(rows) > limit:
-        rows = np.random.default_rng(summary.seed).choice(rows, limit, replace=False)
+    rows = _test_rows(version, name, held_out)
     test = None
-    if len(rows):
-        test = Evaluator(version, [name]).add([held_out.rows.take(rows)]).tallies[name].figures()
+    if len(rows.classes):
+        test = Evaluator(version, [name]).add([rows]).tallies[name].figures()
     return ModelResults(
         parameters=fitted.model.classifier.parameters(),
         cross_validation=validated.tally.figures(),
         test=test,
         learned=fitted.learned | validated.describe(),
     )
+
+
+def _blank_notes(manifest: Manifest) -> Iterator[str]:
+    """Names the columns whose blanks are too common to get a warning."""
+    names = [term.name for term in manifest.terms if term.has_blanks and not term.refers_blanks]
+    if names and "blanks" in manifest.guarantees:
+        yield (
+            f"A blank gets no warning in {listed(names, 30)}, so a failed lookup there would pass "
+            'unnoticed. To refer such applicants, give the column blank = "refer" in the config.'
+        )
 
 
 def _notes(results: dict[str, ModelResults], summary: DataSummary, lending: bool) -> Iterator[str]:

@@ -7,11 +7,10 @@ import numpy as np
 from loanmark.arrays import Array
 from loanmark.errors import Message, Option, listed
 from loanmark.features.curves.knots import MAX_SPECIAL_VALUES, SHARED_ROWS
-from loanmark.features.terms import NumberTerm, Term
+from loanmark.features.terms import PROTECTED_AGE, NumberTerm, Term
 from loanmark.schema.config import ColumnConfig, Config
 from loanmark.training.diagnostics import Diagnostics
 
-PROTECTED_AGE = 62
 # A tail is as wide as from the last value to the one this many rows in.
 TAIL_ROWS = 10
 # A blank is rare if fewer rows than this had one, and they are under this share of all.
@@ -75,6 +74,7 @@ class TermRules:
             "codes": codes,
             "low": low if settings.min is None else settings.min,
             "high": high if settings.max is None else settings.max,
+            "has_close_limits": self._under_curves or (settings.min, settings.max) != (None, None),
             "shape": settings.shape or ("auto" if self._for_loans else "free"),
             "protect_from": protect_from or None,
         }
