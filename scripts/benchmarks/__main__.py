@@ -25,6 +25,7 @@ class Benchmark:
 
 BENCHMARKS = {
     "accuracy": Benchmark("benchmarks.accuracy", environment="libraries"),
+    "learning": Benchmark("benchmarks.learning_curves", environment="libraries"),
     "search": Benchmark("benchmarks.search", environment="libraries"),
     "serving": Benchmark("benchmarks.serving"),
     "records": Benchmark("benchmarks.records"),
@@ -49,7 +50,7 @@ def parse_arguments() -> argparse.Namespace:
         type=parse_peers,
         default=list(ALL_PEERS),
         metavar="A,B",
-        help=f"run only these peers in accuracy ({', '.join(ACCURACY_PEERS)}) "
+        help=f"run only these peers in accuracy and learning ({', '.join(ACCURACY_PEERS)}) "
         f"and in serving ({', '.join(SERVING_PEERS)})",
     )
     parser.add_argument("--chart", type=Path, help="draw this run's ratios to this SVG file")

@@ -2,13 +2,14 @@
 
 AUC, log loss and calibration error are cross-validated over five folds, with row i in fold
 i mod 5. One fit of the curves is also timed against one fit of optbinning.
+
+The check tables have their own means. Logistic regression is also fitted with `lending = false`,
+which frees the curves, to show what the guarantees cost.
 """
 
-import tomllib
 import warnings
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import log_loss, roc_auc_score
@@ -18,12 +19,10 @@ from benchmarks import loanmark_adapter
 from benchmarks.harness.arguments import read_arguments
 from benchmarks.harness.results import print_table, record_ratio
 from benchmarks.harness.timing import time_call
+from benchmarks.loan_tables import FOLD_COUNT, LoanTable, assign_folds, list_tables
 from benchmarks.loanmark_adapter import Dataset
-from benchmarks.peers.classifiers import ADAPTERS, ClassifierAdapter, build_optbinning
-
-FOLD_COUNT = 5
-LOANMARK_THREADS = 1
-PEER_THREADS = 2
+from benchmarks.peers.classifiers import ClassifierAdapter, build_optbinning, choose_peers
+from benchmarks.predictions import LOANMARK_THREADS, PEER_THREADS, predict_with_every_model
 
 
 @dataclass(frozen=True)
@@ -35,27 +34,10 @@ class Scores:
     calibration_error: float
 
 
-def read_datasets(folder: Path) -> dict[str, Dataset]:
-    """Read the tables that the folder's tables.toml lists, or else the public ones."""
-    listing = folder / "tables.toml"
-    if not listing.exists():
-        listing = Path(__file__).with_name("tables.toml")
-    datasets = {}
-    for file_name, settings in tomllib.loads(listing.read_text()).items():
-        path = folder / file_name
-        datasets[path.stem] = loanmark_adapter.read_dataset(path, **settings)
-    return datasets
-
-
-def assign_folds(dataset: Dataset) -> np.ndarray:
-    """The fold of each row."""
-    return np.arange(len(dataset.is_positive)) % FOLD_COUNT
-
-
 def compare_fit_times(table_name: str, dataset: Dataset) -> list[str]:
     """Time the curves and optbinning on every fold but the first."""
     X = dataset.X
-    train_rows = assign_folds(dataset) != 0
+    train_rows = assign_folds(len(X)) != 0
     y_train = dataset.is_positive[train_rows]
 
     fit_curves = loanmark_adapter.prepare_curves_fit(dataset, train_rows)
@@ -72,28 +54,15 @@ def compare_fit_times(table_name: str, dataset: Dataset) -> list[str]:
     return [table_name, f"{our_seconds:.3f} s", f"{peer_seconds:.3f} s", ratio]
 
 
-def predict_with_every_model(
-    dataset: Dataset, peers: list[ClassifierAdapter], train_rows: np.ndarray, test_rows: np.ndarray
-) -> dict[str, np.ndarray]:
-    """Each model's risks for the test rows, by its label in the table. loanmark's are in bold."""
-    with threadpool_limits(LOANMARK_THREADS):
-        our_risks = loanmark_adapter.fit_and_predict(dataset, train_rows, test_rows)
-    risks = {f"**{name}**": model_risks for name, model_risks in our_risks.items()}
-
-    y = dataset.is_positive.astype(int)
-    for peer in peers:
-        with threadpool_limits(PEER_THREADS):
-            risks[peer.label] = peer.fit_and_predict(dataset.X, y, train_rows, test_rows)
-    return risks
-
-
-def cross_validate(dataset: Dataset, peers: list[ClassifierAdapter]) -> dict[str, Scores]:
+def cross_validate(table: LoanTable, peers: list[ClassifierAdapter]) -> dict[str, Scores]:
     """Score each model's out-of-fold risks on one table."""
-    folds = assign_folds(dataset)
+    dataset = loanmark_adapter.read_dataset(table)
+    free_curves = loanmark_adapter.read_dataset(table, ["logistic"], lending=False)
+    folds = assign_folds(len(dataset.X))
     out_of_fold_risks: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(folds)))
     for fold in range(FOLD_COUNT):
         test_rows = folds == fold
-        fold_risks = predict_with_every_model(dataset, peers, ~test_rows, test_rows)
+        fold_risks = predict_with_every_model([dataset, free_curves], peers, ~test_rows, test_rows)
         for model, risks in fold_risks.items():
             out_of_fold_risks[model][test_rows] = risks
     return {
@@ -124,29 +93,33 @@ def accuracy_row(model: str, table_scores: list[Scores]) -> list[str]:
     return [model, *(f"{figure:.4f}" for figure in figures)]
 
 
-def print_fit_times(datasets: dict[str, Dataset]) -> None:
-    rows = (compare_fit_times(name, dataset) for name, dataset in datasets.items())
+def print_fit_times(tables: list[LoanTable]) -> None:
+    rows = (compare_fit_times(table.name, loanmark_adapter.read_dataset(table)) for table in tables)
     print_table("One fit", ["Table", "loanmark", "optbinning", "Ratio"], rows)
 
 
-def print_accuracy(datasets: dict[str, Dataset], peers: list[ClassifierAdapter]) -> None:
+def print_accuracy(title: str, tables: list[LoanTable], peers: list[ClassifierAdapter]) -> None:
     scores_by_model: dict[str, list[Scores]] = defaultdict(list)
-    for dataset in datasets.values():
-        for model, scores in cross_validate(dataset, peers).items():
+    for table in tables:
+        for model, scores in cross_validate(table, peers).items():
             scores_by_model[model].append(scores)
-    header = ["Model", "Mean AUC", "Log loss", "Calibration error", *datasets]
+    table_names = [table.name for table in tables]
+    header = ["Model", "Mean AUC", "Log loss", "Calibration error", *table_names]
     rows = [accuracy_row(model, scores) for model, scores in scores_by_model.items()]
-    print_table("Accuracy", header, rows)
+    print_table(title, header, rows)
 
 
 def main() -> None:
     warnings.simplefilter("ignore")
     arguments = read_arguments()
-    datasets = read_datasets(arguments.data)
+    tables = list_tables(arguments.data)
+    check_tables = list_tables(arguments.data, check=True)
+    peers = choose_peers(arguments.peers)
     if "optbinning" in arguments.peers:
-        print_fit_times(datasets)
-    peers = [adapter for name, adapter in ADAPTERS.items() if name in arguments.peers]
-    print_accuracy(datasets, peers)
+        print_fit_times(tables)
+    print_accuracy("Accuracy", tables, peers)
+    if check_tables:
+        print_accuracy("Accuracy on the check tables", check_tables, peers)
 
 
 if __name__ == "__main__":

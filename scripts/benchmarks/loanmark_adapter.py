@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.loan_tables import LoanTable
 from loanmark.classifiers.base import TrainingSet
 from loanmark.classifiers.knn import KNN
 from loanmark.evaluation import calibration
@@ -38,14 +38,21 @@ class Dataset:
     is_positive: np.ndarray
 
 
-def read_dataset(path: Path, target: str, positive: str, exclude: Sequence[str] = ()) -> Dataset:
+def read_dataset(
+    table: LoanTable, classifiers: Sequence[str] = CLASSIFIERS, *, lending: bool = True
+) -> Dataset:
     """Read every column but those excluded. Naming them as features turns the guards off."""
-    with open_table(path, [target]) as table:
-        features = [name for name in table.names if name != target and name not in exclude]
+    with open_table(table.path, [table.target]) as opened:
+        features = [name for name in opened.names if name not in (table.target, *table.exclude)]
     config = Config.from_options(
-        target=target, positive=positive, features=features, test_size=0, classifiers=CLASSIFIERS
+        target=table.target,
+        positive=table.positive,
+        features=features,
+        test_size=0,
+        classifiers=classifiers,
+        lending=lending,
     )
-    rows = prepare(path, config).rows
+    rows = prepare(table.path, config).rows
     return Dataset(rows, config, _as_frame(rows), rows.y == POSITIVE_CLASS)
 
 
@@ -58,8 +65,9 @@ def fit_and_predict(
     fitter = Fitter(training, dataset.config)
     risks = {}
     with single_threaded_blas():
-        for name, validated in cross_validate(training, dataset.config, lambda _: None).items():
-            model = fitter.fit(name, validated.k).model
+        for name in dataset.config.classifiers:
+            k = _choose_k(training, dataset.config) if name == "knn" else None
+            model = fitter.fit(name, k).model
             probabilities = model.classifier.probabilities(test.matrix(model.transform))
             risks[name] = probabilities[:, POSITIVE_CLASS]
     return risks
@@ -80,6 +88,12 @@ def fit_knn(X: np.ndarray, y: np.ndarray, k: int) -> Callable[[np.ndarray], np.n
 def calibration_error(is_positive: np.ndarray, risks: np.ndarray) -> float:
     """The gap between expected and observed rates in each band of risk, averaged over the rows."""
     return calibration.calibration_error(calibration.calibration_table(is_positive, risks))
+
+
+def _choose_k(training: TrainingRows, config: Config) -> int | None:
+    """KNN's k, chosen as `train` does, by cross-validation within the training rows."""
+    only_knn = config.model_copy(update={"classifiers": ["knn"]})
+    return cross_validate(training, only_knn, lambda _: None)["knn"].k
 
 
 def _as_frame(rows: TrainingRows) -> pd.DataFrame:

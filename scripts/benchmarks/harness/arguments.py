@@ -6,7 +6,15 @@ from pathlib import Path
 
 # The names that --peers takes: the keys of `ADAPTERS` in peers/classifiers.py and peers/servers.py.
 # They are repeated here because the runner's environment cannot import the peers' libraries.
-ACCURACY_PEERS = ("sklearn-logistic", "sklearn-forest", "optbinning", "lightgbm", "ebm", "catboost")
+ACCURACY_PEERS = (
+    "sklearn-logistic",
+    "sklearn-forest",
+    "optbinning",
+    "lightgbm",
+    "lightgbm-monotone",
+    "ebm",
+    "catboost",
+)
 SERVING_PEERS = ("onnx", "mlserver", "bentoml", "mlflow", "litserve")
 ALL_PEERS = ACCURACY_PEERS + SERVING_PEERS
 

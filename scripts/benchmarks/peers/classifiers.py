@@ -1,8 +1,8 @@
-"""One adapter for each peer classifier in the `accuracy` benchmark."""
+"""One adapter for each peer classifier in the `accuracy` and `learning` benchmarks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,26 @@ class ClassifierAdapter:
         return model.predict_proba(X[test_rows])[:, 1]
 
 
+class MonotoneLightGBM(LGBMClassifier):
+    """LightGBM with monotone constraints, whose directions come from the rows it is fitted to."""
+
+    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
+        directions = [monotone_direction(X[name], y) for name in X.columns]
+        self.set_params(monotone_constraints=directions)
+        return super().fit(X, y)
+
+
+def monotone_direction(column: pd.Series, y: np.ndarray) -> int:
+    """The sign of Spearman's correlation with y, over the rows where the column is not blank.
+
+    It is 0, for no constraint, for categories and where the correlation is undefined.
+    """
+    if not pd.api.types.is_numeric_dtype(column):
+        return 0
+    correlation = column.corr(pd.Series(y, index=column.index), method="spearman")
+    return 0 if np.isnan(correlation) else int(np.sign(correlation))
+
+
 def build_forest(X: pd.DataFrame) -> Pipeline:
     forest = RandomForestClassifier(n_estimators=200, min_samples_leaf=3, n_jobs=-1, random_state=0)
     return build_pipeline(X, forest)
@@ -55,6 +75,10 @@ def build_lightgbm(X: pd.DataFrame) -> LGBMClassifier:
     return LGBMClassifier(verbose=-1)
 
 
+def build_monotone_lightgbm(X: pd.DataFrame) -> MonotoneLightGBM:
+    return MonotoneLightGBM(verbose=-1)
+
+
 def build_ebm(X: pd.DataFrame) -> ExplainableBoostingClassifier:
     """An explainable boosting machine without interactions, so additive like loanmark's curves."""
     return ExplainableBoostingClassifier(interactions=0, n_jobs=-1)
@@ -72,6 +96,14 @@ ADAPTERS = {
     "sklearn-forest": ClassifierAdapter("scikit-learn forest", build_forest),
     "optbinning": ClassifierAdapter("optbinning", build_optbinning),
     "lightgbm": ClassifierAdapter("LightGBM", build_lightgbm, needs_category_dtype=True),
+    "lightgbm-monotone": ClassifierAdapter(
+        "monotone LightGBM", build_monotone_lightgbm, needs_category_dtype=True
+    ),
     "ebm": ClassifierAdapter("additive EBM", build_ebm),
     "catboost": ClassifierAdapter("CatBoost", build_catboost),
 }
+
+
+def choose_peers(names: Collection[str]) -> list[ClassifierAdapter]:
+    """The adapters of the classifiers among the peers named."""
+    return [adapter for name, adapter in ADAPTERS.items() if name in names]
