@@ -114,3 +114,12 @@ def test_blas_has_one_thread_while_training_and_its_own_number_afterwards():
     with threadpool_limits(2):
         train(loans(), on_progress=lambda _: during.update(blas_threads()))
         assert (during, blas_threads()) == ({1}, {2})
+
+
+def test_a_label_may_be_a_numpy_number_and_a_config_must_be_a_path():
+    frame = pd.read_csv(SAMPLE).head(400)
+    frame["Status"] = (frame["Status"] == "bad").astype(int)
+    version = loanmark.train(frame, target="Status", positive=frame["Status"].max())
+    assert version.manifest.labels.positive == "1"
+    with pytest.raises(loanmark.LoanmarkError, match="is the path of a TOML file"):
+        loanmark.train(frame, config={"target": "Status"})

@@ -1,12 +1,15 @@
 """The search for neighbours is exact, and ties are settled without regard to order."""
 
 import numpy as np
+import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+import loanmark
 from loanmark.classifiers import KNN, neighbours
 from loanmark.classifiers.base import TrainingSet
+from loanmark.classifiers.knn import candidate_ks
 from loanmark.scoring.model import predict, tie_order
 
 
@@ -75,3 +78,13 @@ def test_a_tied_vote_goes_to_the_commoner_class_and_then_to_the_first():
     tied = np.array([[0.4, 0.4, 0.2]])
     assert predict(tied, tie_order([10, 20, 90])) == [1]
     assert predict(tied, tie_order([20, 20, 90])) == [0]
+
+
+def test_larger_ks_are_tried_while_the_largest_is_the_best():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2000, 3))
+    status = np.where(random.logistic(size=2000) < X[:, 0] / 2 - 1, "bad", "good")
+    frame = pl.DataFrame(X, list("abc")).with_columns(Status=status)
+    knn = loanmark.train(frame, target="Status", positive="bad").manifest.models["knn"]
+    tried = [each["k"] for each in knn.learned["accuracy_by_k"]]
+    assert max(candidate_ks(1600)) < knn.parameters["k"] < tried[-1]

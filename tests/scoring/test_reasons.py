@@ -1,8 +1,10 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import loanmark
 from loanmark.scoring.answers import answers
 from loanmark.scoring.policy import from_cutoffs
 from tests.support import ON_STATUS, Models, loans
@@ -41,7 +43,7 @@ def test_the_base_and_all_effects_add_up_to_the_log_odds(version, model, applica
     bad, good = scores.probabilities[0]
     assert base + effects.sum() == pytest.approx(np.log(bad / good), abs=1e-9)
     given_reasons = [reason["effect"] for reason in answer(version, applicant, model)["reasons"]]
-    assert given_reasons == sorted(effects[effects > 0], reverse=True)
+    assert given_reasons == sorted(effects[effects > 1e-9], reverse=True)
 
 
 @pytest.mark.parametrize("model", ["logistic", "lda"])
@@ -68,4 +70,100 @@ def test_a_decline_with_no_raised_risk_gives_the_largest_shortfalls(version):
     found = answer(version.with_policy(from_cutoffs(0, 0)), safe)["reasons"]
     best = effects_of(version, "logistic", loans().to_dicts())[0].min(axis=0)
     gaps = effects_of(version, "logistic", [safe])[0][0] - best
-    assert [own["shortfall"] for own in found] == pytest.approx(sorted(gaps[gaps > 0])[::-1])
+    assert [own["shortfall"] for own in found] == pytest.approx(sorted(gaps[gaps > 1e-9])[::-1])
+
+
+def trained(frame, tmp_path, config="", **options):
+    (path := tmp_path / "config.toml").write_text(config)
+    options = {"classifiers": ["logistic", "lda"], "test_size": 0, **options}
+    return loanmark.train(frame, config=path, target="Status", positive="bad", **options)
+
+
+def with_outcome(log_odds, **columns):
+    is_bad = np.random.default_rng(1).logistic(size=len(log_odds)) < log_odds
+    return pl.DataFrame({**columns, "Status": np.where(is_bad, "bad", "good")}, nan_to_null=True)
+
+
+def texts(version, **applicant):
+    return {reason["feature"]: reason["text"] for reason in answer(version, applicant)["reasons"]}
+
+
+def test_a_sentence_says_which_way_the_value_is_at_fault(version):
+    assert texts(version, Income=1000, Age=20, Rate=29, Home="rent") == {
+        "Income": "Income is too low",
+        "Age": "Age is too low",
+        "Rate": "Rate is too high",
+        "Home": 'Home is "rent", which carries a higher risk',
+    }
+
+
+def test_each_side_of_a_valley_has_its_own_sentence(tmp_path):
+    x = np.random.default_rng(0).uniform(-2, 2, 3000)
+    version = trained(with_outcome(x**2 - 2, x=x), tmp_path, '[columns.x]\nlabel = "The size"')
+    assert texts(version, x=-1.9) == {"x": "The size is too low"}
+    assert texts(version, x=1.9) == {"x": "The size is too high"}
+
+
+@pytest.mark.parametrize("transform", ["curves", "standard"])
+def test_a_blank_and_a_code_are_called_what_they_are(tmp_path, transform):
+    x = np.random.default_rng(0).uniform(1, 100, 4000)
+    x[:300], x[300:600] = np.nan, -9
+    frame = with_outcome(np.where(x > 0, 1 - x / 25, 2), x=x)
+    config = '[columns.x]\nmissing = [-9]\nreason = "Too little saved"\ncode = "R1"'
+    version = trained(frame, tmp_path, config, transform=transform)
+    assert texts(version, x=2) == {"x": "Too little saved"}
+    assert texts(version, x=None) == {"x": "x is missing"}
+    assert texts(version, x=-9) == {"x": "x has a special code on record, not a value"}
+    scored = version.predict(pl.DataFrame({"x": [2, -9, 99]}), reasons=1)
+    assert scored.select("reason_1_value", "reason_1_text", "reason_1_code").rows() == [
+        ("2", "Too little saved", "R1"),
+        ("-9", "x has a special code on record, not a value", "R1"),
+        (None, None, None),
+    ]
+
+
+def test_a_blank_that_scores_as_the_average_is_no_reason(tmp_path):
+    for seed in range(5):
+        x = np.random.default_rng(seed).uniform(1, 100, 1000)
+        x[:200] = np.nan
+        version = trained(with_outcome(np.where(x > 0, x / 50 - 1, -3), x=x), tmp_path)
+        assert texts(version, x=None) == {}
+
+
+@pytest.mark.parametrize("model", ["logistic", "lda"])
+def test_near_copies_make_one_reason_that_names_the_right_direction(tmp_path, model):
+    random = np.random.default_rng(0)
+    rate, fee, other = random.normal(size=(3, 4000))
+    net = rate + fee / 4
+    frame = with_outcome(3 * rate - 2 * net + other - 1, rate=rate, net=net, other=other)
+    version = trained(frame, tmp_path)
+    learned = version.manifest.models[model].learned
+    assert learned["reason_groups"] == [{"features": ["rate", "net"], "opposed": ["net"]}]
+    scored = version.predict(frame, model=model, reasons=3)
+    assert set(scored["reason_1_text"]) == {"rate is too high", "other is too high", None}
+    assert scored["reason_3"].count() == 0
+    both = scored.filter(pl.col("reason_2").is_not_null())
+    np.testing.assert_allclose(
+        learned["base_log_odds"] + both["reason_1_effect"] + both["reason_2_effect"],
+        (both["probability_bad"] / both["probability_good"]).log(),
+    )
+
+
+def test_columns_with_one_code_make_one_reason_under_the_largest(tmp_path):
+    apart = trained(loans(), tmp_path)
+    shared = trained(loans(), tmp_path, '[columns.Income]\ncode = "A"\n[columns.Rate]\ncode = "A"')
+    for income, rate, largest in [(800, 20, "Income"), (2600, 30, "Rate")]:
+        applicant = {"Income": income, "Age": 70, "Rate": rate, "Home": "own"}
+        first, second = answer(apart, applicant)["reasons"]
+        (reason,) = answer(shared, applicant)["reasons"]
+        assert first["feature"] == largest
+        summed = pytest.approx(first["effect"] + second["effect"])
+        assert reason == first | {"code": "A", "effect": summed}
+
+
+def test_a_group_falls_short_of_the_lowest_sum_that_training_had(tmp_path):
+    config = "".join(f'[columns.{name}]\ncode = "A"\n' for name in loans().columns[:4])
+    version = trained(loans(), tmp_path, config).with_policy(from_cutoffs(0, 0))
+    scored = version.predict(loans())
+    (reason,) = answer(version, {"Income": 5000, "Age": 60, "Rate": 9, "Home": "own"})["reasons"]
+    assert reason["shortfall"] == pytest.approx(reason["effect"] - scored["reason_1_effect"].min())

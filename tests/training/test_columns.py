@@ -201,3 +201,16 @@ def test_a_borrower_is_never_on_two_sides(seed):
     ):
         assert len(set(zip(borrowers, sides))) == len(set(borrowers))
         assert len(set(sides)) > 1
+
+
+def test_copies_of_a_borrowers_loan_add_no_confidence():
+    once = loans(300).with_row_index("Customer")
+    options = {"columns": {"Customer": {"role": "borrower"}}, "test_size": 0, "penalty": 0}
+
+    def standard_errors(frame):
+        learned = (
+            train(frame, classifiers="logistic", **options).manifest.models["logistic"].learned
+        )
+        return [coefficient["standard_error"] for coefficient in learned["coefficients"]]
+
+    assert standard_errors(pl.concat([once] * 5)) == pytest.approx(standard_errors(once), rel=1e-3)

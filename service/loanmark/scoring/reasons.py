@@ -20,6 +20,8 @@ from loanmark.scoring.policy import APPROVE
 from loanmark.scoring.wording import Direction, Wording
 
 DEFAULT_REASONS = 4
+# An effect of exactly the average, as a blank's often is, may come out this far above it.
+ROUNDING_NOISE = 1e-9
 # A term's cases are numbered as its categories are. A number is -1 below its pivot, and else 0.
 BLANK_CASE = -2
 
@@ -80,7 +82,7 @@ class Explainer:
             _give_sum_to_largest(effects, values, members, is_opposed)
         ranked = _largest(effects, limit)
         ranked_effects = effects[rows, ranked]
-        counts = np.add.reduce(ranked_effects > 0, axis=1)
+        counts = np.add.reduce(ranked_effects > ROUNDING_NOISE, axis=1)
 
         shortfalls = {}
         if decisions is not None and not counts.all():
@@ -89,7 +91,7 @@ class Explainer:
                 gaps = effects[unexplained] - self._lowest_effects
                 ranked[unexplained] = _largest(gaps, limit)
                 ranked_gaps = np.take_along_axis(gaps, ranked[unexplained], axis=1)
-                counts[unexplained] = np.maximum((ranked_gaps > 0).sum(axis=1), 1)
+                counts[unexplained] = np.maximum((ranked_gaps > ROUNDING_NOISE).sum(axis=1), 1)
                 ranked_effects = effects[rows, ranked]
                 shortfalls = dict(zip(unexplained.tolist(), ranked_gaps.tolist()))
 
@@ -115,12 +117,11 @@ def _directions(model: Model, learned: Mapping[str, Any]) -> list[Direction]:
     """Which way each term is at fault. That of a category means nothing."""
     log_odds = model.classifier.log_odds_sum()
     if log_odds and isinstance(model.transform, Standard):
-        return list(map(wording.direction_of_slope, model.transform.slopes(log_odds.weights)))
+        slopes = model.transform.slopes(log_odds.weights)
+        return [Direction(-np.inf if slope >= 0 else np.inf) for slope in slopes]
     return [
-        wording.direction_of_curve(
-            curve["shape"],
-            curve["values"],
-            curve["effects"],
+        Direction(
+            wording.pivot(curve["values"], curve["effects"]),
             [value for value in curve["special_values"] if not isinstance(value, str)],
         )
         for curve in learned["curves"]
@@ -145,7 +146,7 @@ class _Cases:
             else:
                 self._pivots[index] = direction.pivot
                 special = wording.special_wordings(term, direction)
-                self.wordings += [*wording.number_wordings(term, direction), *special.values()]
+                self.wordings += [*wording.number_wordings(term), *special.values()]
             special_values.append(list(special))
         # Each term's first special value, which is its case 1; then each one's next.
         self._special_values = list(map(np.array, zip_longest(*special_values, fillvalue=np.nan)))

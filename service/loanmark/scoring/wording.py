@@ -25,30 +25,19 @@ class Wording(NamedTuple):
 class Direction(NamedTuple):
     """Which way a number is at fault: it is too low below the `pivot`, and too high from there on.
 
-    At a peak it is the other way round. `special_values` stand apart from both.
+    `special_values` stand apart from both.
     """
 
     pivot: float
-    is_peak: bool = False
     special_values: Sequence[float] = ()
 
 
-def direction_of_slope(slope: float) -> Direction:
-    return Direction(-np.inf if slope >= 0 else np.inf)
-
-
-def direction_of_curve(
-    shape: str | None, values: Sequence[float], effects: Sequence[float], special: Sequence[float]
-) -> Direction:
-    """A monotone curve has one direction. Any other's changes at its peak or its lowest point."""
-    if shape == "peak":
-        return Direction(values[int(np.argmax(effects))], True, special)
-    lowest = int(np.argmin(effects))
-    if shape in ("rising", "flat") or (lowest == 0 and shape != "falling"):
-        return Direction(-np.inf, False, special)
-    if shape == "falling" or lowest == len(values) - 1:
-        return Direction(np.inf, False, special)
-    return Direction(values[lowest], False, special)
+def pivot(values: Sequence[float], effects: Sequence[float]) -> float:
+    """Where a curve is lowest. If that is at an end, every value is on one side of it."""
+    lowest = min(effects)
+    if effects[0] == lowest:
+        return -np.inf
+    return np.inf if effects[-1] == lowest else values[effects.index(lowest)]
 
 
 def blank_wording(term: Term) -> Wording:
@@ -64,10 +53,9 @@ def category_wordings(term: CategoryTerm) -> list[Wording]:
     ]
 
 
-def number_wordings(term: NumberTerm, direction: Direction) -> list[Wording]:
+def number_wordings(term: NumberTerm) -> list[Wording]:
     """The wording for a number below the pivot, then for one from there on."""
-    sides = [_wording(term, None, f"is too {side}", term.reason) for side in ("low", "high")]
-    return sides[::-1] if direction.is_peak else sides
+    return [_wording(term, None, f"is too {side}", term.reason) for side in ("low", "high")]
 
 
 def special_wordings(term: NumberTerm, direction: Direction) -> dict[float, Wording]:
