@@ -13,6 +13,8 @@ def nonnegative_minimum(curvature: Array, slope: Array) -> Array:
     from scipy.linalg import solve_triangular  # a server that only predicts need not load scipy
     from scipy.optimize import nnls
 
+    # The factorisation reads one triangle, whose rounding errors cancel only against the other's.
+    curvature = (curvature + curvature.T) / 2
     # Two coordinates may do the same, which would make the curvature singular.
     root = np.linalg.cholesky(curvature + np.diag(1e-9 * curvature.diagonal() + 1e-14))
     target = -solve_triangular(root, slope, lower=True, check_finite=False)

@@ -12,6 +12,9 @@ from loanmark.quadratic import nonnegative_minimum
 
 NEGLIGIBLE = 1e-9
 HISTOGRAM_BINS = 40
+# The most by which a fitted curve is scaled up. A column that is flat but for a few rows is far
+# from normal, and would otherwise get several times the effect that those rows can back.
+MAX_CURVE_WEIGHT = 1.5
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class LDA(Linear):
         X, class_count = training.X, training.class_count
         counts = training.class_counts
         total_count = counts.sum()
+        degrees_of_freedom = max(total_count - class_count, 1)
 
         # The class means, and the scatter within and between classes, in standard units.
         centre, scale = np.average(X, axis=0, weights=training.weights), column_scales(X)
@@ -50,14 +54,20 @@ class LDA(Linear):
             # scale a column of noise back up, which the curves had rightly shrunk.
             class_rows = _effective_class_rows(training)
             within += np.diag(2 * total_count * class_rows.sum() / class_rows.prod() / scale**2)
+            # A column that would get too much weight is given more variance.
+            gap = means[0] - means[1]
+            varies = np.flatnonzero(np.isfinite(scale))
+            units = scale[varies]
+            covariance = within[np.ix_(varies, varies)] * np.outer(units, units)
+            extra = _variance_to_cap_weights(covariance / degrees_of_freedom, gap[varies] * units)
+            within[varies, varies] += extra * degrees_of_freedom / units**2
             # A negative weight would reverse a curve, so such a column is left out.
-            is_left_out = ~_keeps_direction(within, means[0] - means[1])
+            is_left_out = ~_keeps_direction(within, gap)
             means[:, is_left_out], scale[is_left_out] = 0, np.inf
             within[is_left_out], within[:, is_left_out] = 0, 0
         between = (means.T * counts) @ means
 
         # Coordinates in which the pooled covariance is the identity.
-        degrees_of_freedom = max(total_count - class_count, 1)
         whitening = _whitening(within, within + between) * np.sqrt(degrees_of_freedom)
         whitened_means = means @ whitening
         whitening_of_X = whitening / scale[:, None]
@@ -112,6 +122,23 @@ def _means_and_scatter(standardised: Array, training: TrainingSet) -> tuple[Arra
     if weights is not None:
         residuals *= np.sqrt(weights)[:, None]
     return means, residuals.T @ residuals
+
+
+def _variance_to_cap_weights(covariance: Array, gap: Array) -> Array:
+    """What to add to each column's variance, so that no weight is above `MAX_CURVE_WEIGHT`.
+
+    The best weights from 0 to that cap minimise wᵀ `covariance` w / 2 - wᵀ `gap`. This solves the
+    dual problem. A cap with the multiplier λ holds its weight as a variance of λ / cap would.
+    """
+    inverse = np.linalg.inv(covariance)
+    weights = inverse @ gap
+    if ((weights >= 0) & (weights <= MAX_CURVE_WEIGHT)).all():
+        return np.zeros(len(gap))
+    multipliers = nonnegative_minimum(
+        np.block([[inverse, -inverse], [-inverse, inverse]]),
+        np.concatenate([weights, MAX_CURVE_WEIGHT - weights]),
+    )
+    return multipliers[len(gap) :] / MAX_CURVE_WEIGHT
 
 
 def _keeps_direction(within: Array, gap: Array) -> Array:

@@ -98,13 +98,14 @@ class TermRules:
 def _limits(ordered: Array, unit: str, follow_tails: bool) -> tuple[float, float]:
     """The range outside which a value gets a warning, for these sorted training values.
 
-    It reaches past each end by the width of that end's tail, or else of the whole range.
+    It reaches past each end by the width of that end's tail, or else of the whole range. Among
+    positive values, the lower tail's width is a ratio, so that the range never reaches zero.
     """
     lowest, highest = float(ordered[0]), float(ordered[-1])
     if follow_tails:
         depth = min(TAIL_ROWS, len(ordered))
         low, high = 2 * lowest - ordered[depth - 1], 2 * highest - ordered[-depth]
-        floor = 0.0
+        floor = lowest * (lowest / ordered[depth - 1]) if lowest > 0 else 0.0
     else:
         low, high = 2 * lowest - highest, 2 * highest - lowest
         floor = (lowest - highest) / 20
@@ -131,6 +132,8 @@ def _likely_codes(ordered: Array) -> list[float]:
         codes += negative.tolist()
     highest, rest = distinct[-1], ordered[: len(ordered) - counts[-1]]
     is_far_above = highest > 5 * max(rest[int(0.99 * len(rest))], 1)
-    if counts[-1] >= SHARED_ROWS and len(rest) > counts[-1] and is_far_above and highest % 100:
+    repeats = SHARED_ROWS <= counts[-1] < len(rest)
+    # The top of a long tail is also far above most rows, but the tail leads up to it.
+    if repeats and is_far_above and highest > 2 * rest[-SHARED_ROWS] and highest % 100:
         codes.append(float(highest))
     return codes[:MAX_SPECIAL_VALUES]

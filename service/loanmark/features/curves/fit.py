@@ -14,7 +14,7 @@ import numpy as np
 from loanmark import newton
 from loanmark.arrays import Array
 from loanmark.features.curves.basis import INTERCEPT, Basis, TermBasis, build_basis, lay_out
-from loanmark.features.curves.cells import BLANK_CELL, OUTSIDE_CELL
+from loanmark.features.curves.cells import OUTSIDE_CELL
 from loanmark.features.curves.curves import Curves
 from loanmark.features.curves.description import TermCurve, term_curve
 from loanmark.features.curves.guarantees import TermGuarantees
@@ -50,7 +50,9 @@ def fit_curves(
     # 1. Place the knots, and write the curves as a linear model: log odds = Bβ.
     basis = build_basis(terms, values)
     basis_matrix = basis.matrix(values)
-    row_counts, row_weights = basis_matrix.sum(axis=0), basis_matrix.T @ weights
+    row_weights = basis_matrix.T @ weights
+    # Kish's effective number of rows at each coefficient: one heavy row is still only one loan.
+    row_counts = row_weights**2 / np.maximum(basis_matrix.T @ weights**2, np.finfo(float).tiny)
 
     # 2. Give each term's coefficients a normal prior. Its precision P is the penalty.
     priors = [prior_for(term, row_weights) for term in basis.terms]
@@ -86,7 +88,7 @@ def fit_curves(
         term_curve(term, part, shape, centred.coefficients, centred.standard_errors)
         for term, part, shape in zip(terms, basis.terms, shapes)
     ]
-    return _tabulate(basis, centred, row_counts), shown
+    return _tabulate(basis, centred), shown
 
 
 def _shape(
@@ -133,16 +135,13 @@ def _centre(
     return CentredFit(centred, standard_errors)
 
 
-def _tabulate(basis: Basis, fit: CentredFit, row_counts: Array) -> Curves:
+def _tabulate(basis: Basis, fit: CentredFit) -> Curves:
     """The height and slope of the curves in each cell."""
     cells = basis.cells
     height = fit.coefficients[basis.left_coefficient]
     slope = (fit.coefficients[basis.right_coefficient] - height) * basis.inverse_width
 
-    # A blank or a category that training never saw adds nothing to the average.
-    blank_cells = cells.first_cell + BLANK_CELL
-    never_blank = row_counts[basis.left_coefficient[blank_cells]] == 0
-    height[blank_cells[never_blank]] = 0
+    # A category that training never saw adds nothing to the average.
     height[cells.first_cell[cells.is_category] + OUTSIDE_CELL] = 0
 
     return Curves(

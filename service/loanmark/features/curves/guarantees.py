@@ -31,7 +31,7 @@ class Constraint(NamedTuple):
 class TermGuarantees:
     """One term's guarantees. Its coefficient 0 is the blank's, and its knots' or levels' follow.
 
-    `rows` counts the training rows at each coefficient, and `weights` adds up their weights.
+    `rows` counts the effective rows at each coefficient, and `weights` adds up their weights.
     """
 
     def __init__(
@@ -48,24 +48,29 @@ class TermGuarantees:
     def constraints(self) -> Iterator[Constraint]:
         yield from self._keep_shape()
         yield from self._support()
-        for average in self._known_averages():
-            yield Constraint(self._unit[0] - average)
+        if self._rows[0] and self._weights[1:].any() and self._term.blank != "learned":
+            known = np.append(0, self._weights[1:])
+            yield Constraint(self._unit[0] - known / known.sum())
 
     def enforce(self, coefficients: Array) -> None:
-        """Mends, in place, what rounding has left of the shape and the blank, and protects an age.
+        """Mends, in place, what rounding has left of the shape, and settles blanks and ages.
 
         The protected ages are fitted freely and lowered only here. Forcing them in the fit would
-        push their risk onto the other ages, and onto other columns.
+        push their risk onto the other ages, and onto other columns. Likewise, a blank is raised
+        above a safe code only here, or one blank row would drag that code's effect with it.
         """
         if self._shape is not None:
             steps = np.diff(coefficients[self._on_curve])
             steps[(self._shape.signs != 0) & (self._shape.signs * steps < 1e-7)] = 0
             coefficients[self._on_curve[1:]] = coefficients[self._on_curve[0]] + steps.cumsum()
-        for average in self._known_averages():
-            coefficients[0] = max(coefficients[0], average @ coefficients)
+        saw_blanks = self._rows[0] > 0
+        if saw_blanks and self._term.blank != "learned":
+            coefficients[0] = max([coefficients[0], *self._known_averages(coefficients)])
         if self._knots is not None and self._knots.protect_from < np.inf:
-            is_learned = self._rows[0] > 0
-            coefficients[-1] = coefficients[0 if is_learned else 1 :].min()
+            coefficients[-1] = coefficients[0 if saw_blanks else 1 :].min()
+        if not saw_blanks:
+            averages = self._known_averages(coefficients)
+            coefficients[0] = averages[0] if self._term.blank == "learned" else max(averages)
 
     def _keep_shape(self) -> Iterator[Constraint]:
         if self._shape is not None:
@@ -74,31 +79,37 @@ class TermGuarantees:
                     yield Constraint(sign * step)
 
     def _support(self) -> Iterator[Constraint]:
-        """Caps each step of a curve by the rows on its emptier side, and each other effect, which
-        is measured from the term's average, by its own rows.
-        """
-        below = self._rows[self._on_curve].cumsum()
-        sides = np.minimum(below, below[-1:] - below)[:-1]
-        others = np.setdiff1d(np.arange(len(self._rows)), self._on_curve)
-        if not self._rows[0]:  # a blank that training never saw is not fitted at all
-            others = others[1:]
-        from_average = self._unit[others] - self._weights / self._weights.sum()
-        for change, rows in zip([*self._steps(), *from_average], [*sides, *self._rows[others]]):
+        for change, rows in [*self._changes_along_curve(), *self._changes_from_average()]:
             if rows < WELL_SUPPORTED_ROWS:
                 cap = LOG_ODDS_PER_ROW * rows
                 yield from (Constraint(change, -cap), Constraint(-change, -cap))
 
+    def _changes_along_curve(self) -> Iterator[tuple[Array, float]]:
+        """Each step, and the whole tail that it begins, with the rows on its emptier side."""
+        knots, rows = self._unit[self._on_curve], self._rows[self._on_curve]
+        for index, step in enumerate(self._steps()):
+            below, above = rows[: index + 1].sum(), rows[index + 1 :].sum()
+            tail = knots[index + 1] - knots[0] if below < above else knots[-1] - knots[index]
+            yield step, min(below, above)
+            if (tail != step).any():
+                yield tail, min(below, above)
+
+    def _changes_from_average(self) -> Iterator[tuple[Array, float]]:
+        """Each effect that is not on the curve, measured from the term's average, with its rows."""
+        others = np.setdiff1d(np.arange(len(self._rows)), self._on_curve)
+        if not self._rows[0]:  # a blank that training never saw is not fitted at all
+            others = others[1:]
+        return zip(self._unit[others] - self._weights / self._weights.sum(), self._rows[others])
+
     def _steps(self) -> Array:
         return np.diff(self._unit[self._on_curve], axis=0)
 
-    def _known_averages(self) -> list[Array]:
-        """What a blank must reach: the average of the known values, with and without the codes."""
-        if self._term.blank == "learned" or not self._rows[0]:
-            return []
+    def _known_averages(self, coefficients: Array) -> list[float]:
+        """The average effect of the known values, with the codes and then without them."""
         known = np.append(0, self._weights[1:])
         choices = [known]
         if self._knots is not None and len(self._knots.codes):
             first_code = 1 + len(self._knots.positions)
             choices.append(known.copy())
             choices[-1][first_code : first_code + len(self._knots.codes)] = 0
-        return [weights / weights.sum() for weights in choices if weights.any()]
+        return [weights @ coefficients / weights.sum() for weights in choices if weights.any()]

@@ -62,9 +62,7 @@ def place_knots(term: NumberTerm, values: Array, intervals: int) -> Knots:
     ordered = np.sort(values[values < protect_from])
     if len(ordered) == 0:
         ordered = np.zeros(1)
-    zero_noise = ZERO_NOISE * float(
-        np.abs(ordered[[len(ordered) // 20, -1 - len(ordered) // 20]]).max()
-    )
+    zero_noise = ZERO_NOISE * _usual_size(ordered)
     ordered[np.abs(ordered) <= zero_noise] = 0
     distinct, counts = np.unique(ordered, return_counts=True)
     piles = _find_piles(term, distinct, counts, intervals)
@@ -82,6 +80,16 @@ def place_knots(term: NumberTerm, values: Array, intervals: int) -> Knots:
     positions = np.unique(published)
     codes = np.sort([*term.codes.values()])
     return Knots(positions, np.isin(positions, distinct[piles]), codes, protect_from, zero_noise)
+
+
+def _usual_size(ordered: Array) -> float:
+    """How far the sorted values reach from zero, without their outliers.
+
+    In a column that is nearly all zero, the outliers are all there is. So they count, up to 1.
+    """
+    tail = len(ordered) // 20
+    without_outliers = np.abs(ordered[[tail, -1 - tail]]).max()
+    return float(max(without_outliers, min(np.abs(ordered[[0, -1]]).max(), 1)))
 
 
 def _find_piles(term: NumberTerm, distinct: Array, counts: Array, intervals: int) -> Array:
