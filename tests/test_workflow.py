@@ -97,7 +97,7 @@ def test_the_notebook_summary_keeps_names_as_text():
     version = train(loans().rename({"Age": "<u>Age</u>"}))
     assert "&lt;u&gt;Age" in version._repr_html_()
     assert "<u>" not in version._repr_html_()
-    assert "logistic (default): AUC 0." in repr(version)
+    assert "logistic (default): Gini 0." in repr(version)
 
 
 def test_importing_loads_no_numerical_library():

@@ -17,13 +17,14 @@ def test_a_file_gets_the_answers_of_predict_in_order_behind_its_ids(
     path = file(frame.with_columns(loan_id=pl.format("A{}", pl.int_range(pl.len()))))
     scored = lender_copy.score(path, "--model", model).to_dicts()
     served = api.post(f"/predict/batch?model={model}", json={"rows": frame.to_dicts()}).json()
+    assert [row["warnings"] for row in scored[:4]] == [None, None, "Home", None]
     for at, (row, answer) in enumerate(zip(scored, served["predictions"], strict=True)):
         assert row["loan_id"] == f"A{at}"
         assert row["probability_bad"] == answer["probabilities"]["bad"]
         assert all(row[key] == answer[key] for key in ("prediction", "decision", "score"))
-        assert row["warnings"] == ("Home" if at == 2 else None)
+        assert (row["warnings"] or "") == "; ".join(flag["feature"] for flag in answer["warnings"])
         written = [
-            [row.get(f"reason_{n}{part}") for part in ("", "_value", "_effect")]
+            [row.get(f"reason_{n}{part}") for part in ("", "_value", "_effect", "_text", "_code")]
             for n in range(1, 5)
         ]
         assert [own for own in written if own[0]] == [
@@ -31,6 +32,8 @@ def test_a_file_gets_the_answers_of_predict_in_order_behind_its_ids(
                 r["feature"],
                 f"{r['value']:g}" if isinstance(r["value"], float) else r["value"],
                 r["effect"],
+                r["text"],
+                r["code"],
             ]
             for r in answer["reasons"] or []
         ]

@@ -42,9 +42,8 @@ def test_the_strategy_and_the_groups_on_rows_that_can_be_counted_by_eye():
         np.array([0.1, 0.4, 0.2, 0.9]), np.zeros(4, bool), np.array([0, 0, 1, 1], bool), groups
     )
     chosen = policy.from_costs(3, 1, 0, rows.risk)
-    assert {
-        "cutoff": 0.25, "approved": 0.5, "default_rate": 0.5, "defaults_caught": 0.5, "profit": -0.5
-    } in backtest.strategy(rows, chosen)  # fmt: skip
+    results = {"approved": 0.5, "default_rate": 0.5, "defaults_caught": 0.5, "profit": -0.5}
+    assert {"cutoff": 0.25, **results, "held_out": None} in backtest.strategy(rows, None, chosen)
     assert [list(own.values()) for own in backtest.outcomes_by_group(rows, chosen)] == [
         ["Sex", "f", 2, 0, 0.5, 0.5, None],
         ["Sex", "m", 2, 2, 0.5, None, 0.5],
@@ -56,7 +55,7 @@ def test_the_strategy_and_the_groups_refer_flagged_rows_as_a_decision_does():
     flagged, defaulted = np.array([True, False]), np.array([True, False])
     rows = backtest.Backtest(np.array([0.1, 0.1]), flagged, defaulted, groups)
     chosen = policy.from_cutoffs(0.5, 0.5)
-    assert backtest.strategy(rows, chosen)[-1]["approved"] == 0.5
+    assert backtest.strategy(rows, None, chosen)[-1]["approved"] == 0.5
     assert backtest.outcomes_by_group(rows, chosen)[0]["approval_rate"] == 0.5
 
 

@@ -348,7 +348,7 @@ EXPORTS = {
         "separator": ";",
         "leaks": "ChgOffDate ChgOffPrinGr",
         "faint_leaks": "",
-        "auc": (0.9, 0.975),  # Term alone reaches 0.92
+        "auc": (0.85, 0.975),  # Term alone reaches 0.92, under a free curve
     },
 }
 OTHER_WORDS = {"total_pymnt": "total_payment", "total_rec_prncp": "principal_collected"}

@@ -50,7 +50,10 @@ def test_the_held_out_rows_choose_nothing(models, file, transform):
     one, other = (
         models.train(file(own), *ON_STATUS, "--transform", transform) for own in (frame, spoiled)
     )
-    assert model_files(models, "v1") == model_files(models, "v2")
+    first, second = model_files(models, "v1"), model_files(models, "v2")
+    # That file also has the held-out predictions.
+    assert [name for name in first if first[name] != second[name]] == ["training.joblib"]
+    assert one.backtest.risk.tolist() == other.backtest.risk.tolist()
     assert one.manifest.inputs == other.manifest.inputs
 
 
