@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
+import loanmark
 from tests.support import ON_STATUS
 
 
@@ -59,3 +60,18 @@ def test_a_column_that_few_rows_fill_publishes_none_of_their_figures(models, fil
     x = np.append(np.random.default_rng(0).uniform(1000, 9000, 12).round(2), [np.nan] * 500)
     _, learned = train_curve(models, file, x, logit=-1)
     assert not set(learned["curves"][0]["values"]) & set(x)
+
+
+def test_a_direction_against_the_columns_own_trend_needs_strong_evidence():
+    def shapes(own_effect):
+        for seed in range(10):
+            random = np.random.default_rng(seed)
+            cause, noise = random.normal(size=(2, 1500))
+            is_bad = random.logistic(size=1500) < 1.5 * cause + own_effect * noise
+            frame = pl.DataFrame({"cause": cause, "echo": cause + noise, "bad": is_bad.astype(int)})
+            options = {"classifiers": "logistic", "test_size": 0, "folds": 2}
+            version = loanmark.train(frame, target="bad", positive=1, **options)
+            yield version.manifest.curves[1]["shape"]
+
+    assert list(shapes(0)).count("falling") <= 1
+    assert set(shapes(-0.5)) == {"falling"}

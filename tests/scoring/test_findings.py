@@ -114,3 +114,13 @@ def test_a_table_with_far_more_blanks_than_training_gets_a_note():
         UserWarning, match=r"Far more blanks than in training: Income \(100% against"
     ):
         version.predict(applicants.with_columns(Income=None))
+
+
+def test_out_of_fold_results_refer_as_many_new_categories_as_new_applicants_bring():
+    banks = np.minimum(np.random.default_rng(0).zipf(1.4, 3000), 10_000)
+    frame = loans(3000).with_columns(Bank=pl.Series([f"B{bank}" for bank in banks]))
+    version = loanmark.set_policy(train(frame, keep="Bank"), loss=3, margin=1)
+    results = version.manifest.policy_results
+    held_out = results["held_out"]["decisions"]["referred"]
+    assert held_out > 0.02
+    assert results["out_of_fold"]["decisions"]["referred"] == pytest.approx(held_out, abs=0.02)

@@ -80,7 +80,8 @@ def cautions(manifest: Manifest) -> list[str]:
     found = []
     if not _beats_chance(validated):
         found.append(
-            f"{name} is no better than chance{_gini_text(validated)}. Do not decide with it."
+            f"In cross-validation, {name} is no better than chance{_gini_text(validated)}. "
+            "Do not decide with it."
         )
     elif tested and not _beats_chance(tested) and _falls_short(tested, validated):
         found.append(

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from loanmark.arrays import blocks, row_hashes
+from loanmark.arrays import Array, blocks, row_hashes
 from loanmark.classifiers import CLASSIFIERS
 from loanmark.errors import listed
+from loanmark.features.terms import CategoryTerm
 from loanmark.schema.config import Config, TransformName
 from loanmark.scoring.backtest import Backtest
 from loanmark.scoring.evaluator import Evaluator
@@ -24,7 +25,7 @@ from loanmark.scoring.manifest import (
 from loanmark.scoring.version import HeldOut, LabelledRows, Version
 from loanmark.training import summaries
 from loanmark.training.cross_validation import OnProgress, Validated, cross_validate, rows_to_scan
-from loanmark.training.fitting import Fitted, Fitter
+from loanmark.training.fitting import Fitted, Fitter, TrainingRows
 from loanmark.training.prepare import TrainingData
 from loanmark.training.strength import strength
 
@@ -76,8 +77,18 @@ def _backtest(data: TrainingData, validated: Validated) -> Backtest:
         name: summaries.groups(data.block.column(name).gather(table_rows))
         for name in data.selection.protected
     }
-    flagged = np.logical_or.reduce(rows.terms.flags(rows.values))[validated.rows]
+    flagged = _flagged_if_new(rows)[validated.rows]
     return Backtest(risk, flagged, actual == 0, groups, validated.tally.weights())
+
+
+def _flagged_if_new(rows: TrainingRows) -> Array:
+    """True for each training row that has a warning, or a category that no other row has."""
+    flagged = np.logical_or.reduce(rows.terms.flags(rows.values))
+    for term, values in zip(rows.terms, rows.values):
+        if isinstance(term, CategoryTerm):
+            categories, counts = np.unique(values, return_counts=True)
+            flagged |= np.isin(values, categories[counts == 1])
+    return flagged
 
 
 def _held_out_backtest(version: Version, held_out: HeldOut) -> Backtest | None:

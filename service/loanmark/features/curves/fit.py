@@ -62,8 +62,9 @@ def fit_curves(
     point = newton.minimise(objective, objective.start()).point
 
     # 4. From that free fit, choose each number's shape, and which of its values stand apart.
+    positives = basis_matrix.T @ (weights * positive)
     shapes = [
-        _shape(term, term_basis, point.coefficients, objective.covariance, row_weights)
+        _shape(term, term_basis, point.coefficients, objective.covariance, row_weights, positives)
         for term, term_basis in zip(terms, basis.terms)
     ]
 
@@ -92,14 +93,21 @@ def fit_curves(
 
 
 def _shape(
-    term: Term, basis: TermBasis, coefficients: Array, covariance: Array, row_weights: Array
+    term: Term,
+    basis: TermBasis,
+    coefficients: Array,
+    covariance: Array,
+    row_weights: Array,
+    positives: Array,
 ) -> Shape | None:
     """A number's shape. A category has none."""
     if isinstance(term, CategoryTerm) or basis.knots is None:
         return None
     knots = slice(basis.span.start + 1, basis.span.start + 1 + len(basis.knots.positions))
     heights, rows = coefficients[knots], row_weights[knots]
-    return choose_shape(term, basis.knots, heights, covariance[knots, knots], rows)
+    return choose_shape(
+        term, basis.knots, heights, covariance[knots, knots], rows, positives[knots]
+    )
 
 
 def _projection(basis: Basis, guarantees: list[TermGuarantees]) -> Projection:

@@ -21,6 +21,8 @@ ShapeName = Literal["rising", "falling", "peak", "valley", "flat", "free"]
 # What a turn, or a value that stands apart, must gain in chi-square.
 TURN_CHARGE = 4.0
 APART_CHARGE = 4.0
+# So must a shape that, for most rows, runs against the trend that the column has on its own.
+REVERSAL_CHARGE = 4.0
 # Each side of a turn holds at least this share of the rows. So does a curve beside its commonest
 # value, if a pile is to stand apart from it: else a few rows would set its direction.
 MIN_SIDE_SHARE = 0.05
@@ -39,9 +41,12 @@ class Shape(NamedTuple):
 
 
 def choose_shape(
-    term: NumberTerm, knots: Knots, heights: Array, covariance: Array, rows: Array
+    term: NumberTerm, knots: Knots, heights: Array, covariance: Array, rows: Array, positives: Array
 ) -> Shape:
-    """The shape for a term whose free fit has these `heights`, and `rows` at each knot."""
+    """The shape for a term whose free fit has these `heights`.
+
+    `rows` and `positives` hold the weight at each knot: of all rows, and of the positive class.
+    """
     every_knot = np.arange(len(heights))
     if term.shape != "auto" or len(heights) < 2:
         sign = {"rising": 1, "falling": -1}.get(term.shape, 0)
@@ -56,13 +61,17 @@ def choose_shape(
         is_evidence = _is_evidence(shares[on_curve])
         differences = np.diff(np.eye(len(heights))[on_curve], axis=0)[is_evidence]
         steps, step_covariance = differences @ heights, differences @ covariance @ differences.T
+        trend = _trend(rows[on_curve], positives[on_curve])
+        step_shares = shares[on_curve][:-1] + shares[on_curve][1:]
         for pattern in _sign_patterns(shares[on_curve], has_turn):
+            is_reversed = trend * (pattern @ step_shares) < 0
+            cost = charge + REVERSAL_CHARGE * is_reversed
             signs = pattern[is_evidence]
             # No step can be mended for less than its own chi-square, which spares most of the work.
             wrong_way = np.minimum(signs * steps, 0)
-            if charge + (wrong_way**2 / step_covariance.diagonal()).max() >= lowest_cost:
+            if cost + (wrong_way**2 / step_covariance.diagonal()).max() >= lowest_cost:
                 continue
-            cost = charge + _chi_square(signs * steps, step_covariance * np.outer(signs, signs))
+            cost += _chi_square(signs * steps, step_covariance * np.outer(signs, signs))
             if cost < lowest_cost:
                 best, lowest_cost = Shape(on_curve, pattern), cost
     return best
@@ -78,6 +87,17 @@ def _families(knots: Knots, shares: Array) -> Iterator[tuple[float, Array, bool]
                 continue
             yield count * APART_CHARGE, on_curve, False
             yield count * APART_CHARGE + TURN_CHARGE, on_curve, True
+
+
+def _trend(rows: Array, positives: Array) -> int:
+    """1 or -1 if the positive rate alone plainly rises or falls over the knots, and else 0.
+
+    This is the Cochran-Armitage test on the ranks, at two standard errors.
+    """
+    rate = positives.sum() / max(rows.sum(), 1)
+    ranks = rows.cumsum() - rows / 2 - rows.sum() / 2
+    score, variance = ranks @ positives, rate * (1 - rate) * (ranks**2 @ rows)
+    return int(np.sign(score)) if score**2 > 4 * variance else 0
 
 
 def _is_evidence(shares: Array) -> Array:
