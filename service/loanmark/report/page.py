@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 from loanmark.report.assets import FOLDER, chart_files
 from loanmark.report.details import describe_model
 from loanmark.report.overview import describe_version
+from loanmark.scoring.findings import gini_interval, missing_guarantees
 from loanmark.scoring.version import Version
 
 
@@ -17,11 +18,13 @@ def render(version: Version) -> str:
         loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined
     )
     environment.filters["shown"] = _format_or_dash
+    environment.filters["gini_interval"] = gini_interval
     files = [*chart_files(), FOLDER / "report.css", FOLDER / "report.js"]
     overview = describe_version(version, [version.name])
     return environment.get_template("report.html").render(
         about=to_jsonable_python(overview),  # the template also embeds it as JSON
         models=[describe_model(version, name) for name in version.models],
+        missing_guarantees=missing_guarantees(version.manifest),
         styles=_read_files(files, ".css"),
         scripts=_read_files(files, ".js"),
     )

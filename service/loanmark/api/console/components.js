@@ -1,5 +1,5 @@
 /** The components that the console's pages share. */
-const { el, note, formatDecimal, formatPercent } = Draw;
+const { el, note, formatDecimal, formatGiniInterval, formatPercent } = Draw;
 
 const DECISION_LABELS = { approve: "✓ Approve", refer: "? Refer", decline: "✕ Decline" };
 
@@ -35,6 +35,21 @@ export function statRow(...stats) {
 /** A highlighted warning. */
 export function notice(text) {
   return el("p", { class: "notice" }, text);
+}
+
+/** What should stop a reader from trusting a version's figures. */
+export function cautionNotices({ cautions }) {
+  return cautions.map((text) =>
+    el("p", { class: "notice caution" }, el("b", {}, "Caution: "), text),
+  );
+}
+
+/** An evaluation's Gini and its 95% interval, as large figures. */
+export function giniStats(evaluation) {
+  return [
+    stat("Gini", formatDecimal(evaluation.gini)),
+    evaluation.auc_interval && stat("95% interval", formatGiniInterval(evaluation), "secondary"),
+  ];
 }
 
 /** An error's message, which screen readers announce. */
@@ -125,7 +140,7 @@ export function reasonBars(reasons) {
   const logOdds = reasons.map((reason) => reason.shortfall ?? reason.effect);
   const fullLength = Math.max(1, ...logOdds);
   const rows = reasons.map((reason, index) => ({
-    label: `${reason.feature}: ${reason.value ?? "blank or new"}`,
+    label: reasonLabel(reason),
     length: logOdds[index] / fullLength,
     text: `× ${formatDecimal(Math.exp(logOdds[index]), 2)}`,
   }));
@@ -133,8 +148,17 @@ export function reasonBars(reasons) {
     reasons[0].shortfall == null ? "the average applicant" : "each column's best value";
   return [
     barList(rows),
-    note(`How much each value multiplies the odds of default, against ${baseline}.`),
+    note(`Each multiplies the odds of default by this much, against ${baseline}.`),
   ];
+}
+
+/** A reason's sentence above its value and code. The first release recorded only the value. */
+function reasonLabel({ feature, value, text, code }) {
+  if (!text) {
+    return `${feature}: ${value ?? "blank or new"}`;
+  }
+  const shownValue = value == null ? feature : `${feature}: ${value}`;
+  return [text, el("small", {}, code && [el("b", {}, `Code ${code}`), " · "], shownValue)];
 }
 
 /** An ISO timestamp to the minute: 2026-01-31 09:30. */

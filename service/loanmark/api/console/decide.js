@@ -5,6 +5,7 @@ import {
   barList,
   button,
   card,
+  cautionNotices,
   errorNotice,
   field,
   notice,
@@ -85,7 +86,7 @@ export function decidePage(overview) {
     note("The answer follows as you type. Nothing here is stored."),
   );
   const results = el("div", {}, errorPanel, answerPanel, curlCard(curlPanel));
-  return el("div", { class: "split" }, applicantCard, results);
+  return [cautionNotices(overview), el("div", { class: "split" }, applicantCard, results)];
 }
 
 /**

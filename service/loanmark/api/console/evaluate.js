@@ -5,13 +5,16 @@ import {
   card,
   emptyState,
   field,
+  giniStats,
   loadInto,
   notice,
   setContent,
+  statRow,
   subtitle,
 } from "./components.js";
 
-const { el, note, table, grid, formatCount, formatDecimal, formatPercent, modelTitle } = Draw;
+const { el, note, table, grid, modelTitle } = Draw;
+const { formatCount, formatDecimal, formatGiniInterval, formatPercent } = Draw;
 const { confusionMatrices, rocCurves, calibrationCurves } = PerformanceCharts;
 
 /** The page: a place to drop the file, above the results. */
@@ -60,6 +63,7 @@ async function evaluateFile(overview, file) {
   const curves = grid([hasRoc && rocCurves(evaluations), calibrationCurves(evaluations)]);
   return [
     [...rowWarnings(defaultEvaluation), ...notes].map(notice),
+    overview.positive && resultsCard(defaultEvaluation),
     comparisonCard(evaluations, defaultEvaluation),
     hasRoc && tradeOffCard(defaultEvaluation, overview.policy),
     card({ title: "Ranking and probabilities" }, curves),
@@ -84,22 +88,64 @@ function rowWarnings(evaluation) {
   return warnings;
 }
 
-function comparisonCard(evaluations, defaultEvaluation) {
-  const rows = evaluations.map((evaluation) => [
-    modelTitle(evaluation.model),
-    formatDecimal(evaluation.auc),
-    evaluation.against_default?.verdict ?? "This is the default model.",
-  ]);
-  const baseline = formatPercent(defaultEvaluation.no_information_rate);
+/** The default model's Gini, and how the loans of each of the policy's decisions turned out. */
+function resultsCard(evaluation) {
   return card(
-    { title: "Each model's most probable class" },
-    confusionMatrices(evaluations, matrixCaption),
-    table(["Model", "AUC", "Does it really differ?"], rows, "words"),
+    { title: "Results", aside: subtitle(`${modelTitle(evaluation.model)}, ${evaluation.version}`) },
+    statRow(giniStats(evaluation)),
+    evaluation.decisions && decisionTable(evaluation.decisions),
+  );
+}
+
+function decisionTable({ approve, refer, decline }) {
+  const total = approve.rows + refer.rows + decline.rows;
+  const bands = { Approved: approve, Referred: refer, Declined: decline };
+  const rows = Object.entries(bands).map(([name, band]) => [
+    name,
+    formatCount(band.rows),
+    formatPercent(band.rows / total),
+    formatCount(band.defaults),
+    formatPercent(band.default_rate),
+  ]);
+  return table(["Under the policy", "Loans", "Share", "Defaults", "Default rate"], rows, "results");
+}
+
+function comparisonCard(evaluations, defaultEvaluation) {
+  const title = { title: "The models compared" };
+  const matrices = confusionMatrices(evaluations, matrixCaption);
+  const baseline = formatPercent(defaultEvaluation.no_information_rate);
+  const guessing = `Always guessing the commonest class is right on ${baseline}.`;
+  if (defaultEvaluation.positive) {
+    const columns = {
+      Gini: (evaluation) => formatDecimal(evaluation.gini),
+      "95% interval": formatGiniInterval,
+    };
+    return card(
+      title,
+      verdictTable(evaluations, columns),
+      note(`Each model's most probable class, which is a cut-off of 50%. ${guessing}`),
+      matrices,
+    );
+  }
+  return card(
+    title,
+    matrices,
+    verdictTable(evaluations, { AUC: (evaluation) => formatDecimal(evaluation.auc) }),
     note(
-      `Always guessing the commonest class is right on ${baseline}. ` +
+      `${guessing} ` +
         "AUC is how often a model ranks a pair of rows the right way round; guessing gives 0.5.",
     ),
   );
+}
+
+/** Whether each model differs from the default. `columns` has a function for each heading. */
+function verdictTable(evaluations, columns) {
+  const rows = evaluations.map((evaluation) => [
+    modelTitle(evaluation.model),
+    ...Object.values(columns).map((cellOf) => cellOf(evaluation)),
+    evaluation.against_default?.verdict ?? "This is the default model.",
+  ]);
+  return table(["Model", ...Object.keys(columns), "Does it really differ?"], rows, "words");
 }
 
 /** How many of the evaluated loans defaulted, and how many were good. */

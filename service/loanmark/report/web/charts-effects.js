@@ -1,10 +1,23 @@
 /** Charts of what each column does to the log odds: fitted curves, or plain coefficients. */
 const EffectCharts = (() => {
-  const { GOOD, BAD, GREY, MUTED, note, table, figure, grid, indices, pluck } = Draw;
-  const { formatDecimal, formatSignificant, plot, plotLabel, categoryAxis, seriesLine } = Draw;
+  const { GOOD, BAD, GREY, INK, MUTED, el, note, table, figure, grid, indices, pluck } = Draw;
+  const { formatDecimal, formatSignificant, modelTitle } = Draw;
+  const { plot, plotLabel, categoryAxis, seriesLine } = Draw;
 
   const Z_95 = 1.96; // standard errors on each side of a 95% interval
   const CURVE_HEIGHT = 180;
+  const SHAPE_TITLES = {
+    rising: "Rising",
+    falling: "Falling",
+    peak: "Peak",
+    valley: "Valley",
+    flat: "Flat",
+    free: "Free shape",
+  };
+  const SHAPES_WITH_A_TURN = ["peak", "valley"];
+  const PROTECTED_COLOR = "#009e73";
+  // A tail that is cut off is described in words if it moves the log odds by this much.
+  const NOTABLE_TAIL_EFFECT = 0.1;
   const MAX_CATEGORIES = 12;
   const MAX_COEFFICIENTS_IN_TABLE = 60;
   const BLUE_TO_ORANGE = [
@@ -16,7 +29,7 @@ const EffectCharts = (() => {
   // Curves
 
   /** A small chart of every column's curve, the strongest first, all on one scale. */
-  function effectCurves(curves) {
+  function effectCurves({ name, curves }) {
     const effectLimit = 1.15 * Math.max(0.5, ...curves.map(largestVisibleEffect));
     const strongestFirst = [...curves].sort(
       (a, b) => largestVisibleEffect(b) - largestVisibleEffect(a),
@@ -26,11 +39,34 @@ const EffectCharts = (() => {
         ? categoryBars(curve, effectLimit)
         : numberCurve(curve, effectLimit),
     );
-    const introduction = note(
-      "The log odds of default that each value adds to the average applicant's, " +
-        "with 95% bands. All share one scale.",
-    );
-    return [introduction, grid(figures, "small")];
+    const introduction = note([
+      `${modelTitle(name)}: the log odds of default that each value adds to the average ` +
+        "applicant's, with 95% bands. All share one scale, and long tails are cut off.",
+      curves.some((curve) => curve.special_values.length > 0) &&
+        " Diamonds in a grey panel are special values, such as codes, which are scored apart " +
+          "from the line.",
+    ]);
+    const turning = strongestFirst.filter(hasTurn).map(curveTitle);
+    const review = `Review these curves, which have a turn: ${turning.join(", ")}.`;
+    return [
+      introduction,
+      turning.length > 0 && el("p", { class: "notice" }, review),
+      grid(figures, "small"),
+    ];
+  }
+
+  function curveTitle(curve) {
+    return curve.label ?? curve.feature;
+  }
+
+  function hasTurn(curve) {
+    return SHAPES_WITH_A_TURN.includes(curve.shape);
+  }
+
+  /** An effect with its sign: +0.25. One that rounds to zero has none. */
+  function formatEffect(effect) {
+    const size = formatDecimal(Math.abs(effect), 2);
+    return Number(size) === 0 ? size : `${effect > 0 ? "+" : "−"}${size}`;
   }
 
   /**
@@ -38,7 +74,11 @@ const EffectCharts = (() => {
    *
    * A long tail would squeeze most applicants into a corner, so the chart ends before it.
    */
-  function visibleRange(values) {
+  function visibleRange({ values, protected: protectedAges }) {
+    if (protectedAges) {
+      const { from } = protectedAges;
+      return [values[0], from + (from - values[0]) / 4];
+    }
     const inner = values.length > 12 ? values.slice(2, -2) : values;
     const margin = (inner.at(-1) - inner[0]) / 4;
     const low = Math.max(values[0], inner[0] - margin);
@@ -46,13 +86,28 @@ const EffectCharts = (() => {
     return [low, high];
   }
 
-  function largestVisibleEffect({ type, values, effects }) {
-    const sizes = effects.map(Math.abs);
-    if (type === "category") {
-      return Math.max(...sizes);
+  /** The line's height at a value: straight between its points, and flat beyond its ends. */
+  function effectAt({ values, effects }, value) {
+    const next = values.findIndex((point) => point > value);
+    if (next <= 0) {
+      return effects.at(next);
     }
-    const [low, high] = visibleRange(values);
-    return Math.max(...sizes.filter((_, index) => low <= values[index] && values[index] <= high));
+    const share = (value - values[next - 1]) / (values[next] - values[next - 1]);
+    return effects[next - 1] + share * (effects[next] - effects[next - 1]);
+  }
+
+  function largestVisibleEffect(curve) {
+    if (curve.type === "category") {
+      return Math.max(...curve.effects.map(Math.abs));
+    }
+    const [low, high] = visibleRange(curve);
+    const visibleValues = curve.values.map((value) => Math.min(Math.max(value, low), high));
+    const effects = [
+      ...visibleValues.map((value) => effectAt(curve, value)),
+      ...curve.special_effects,
+      curve.protected?.effect ?? 0,
+    ];
+    return Math.max(...effects.map(Math.abs));
   }
 
   function effectAxis(limit) {
@@ -63,7 +118,7 @@ const EffectCharts = (() => {
     if (curve.blank_effect == null) {
       return "";
     }
-    return `A blank adds ${formatDecimal(curve.blank_effect, 2)}.`;
+    return `Blank: ${formatEffect(curve.blank_effect)}.`;
   }
 
   /** The categories to show, by rising effect. Of many, those in the middle are left out. */
@@ -108,46 +163,176 @@ const EffectCharts = (() => {
     if (categories.length < curve.values.length) {
       caption = `The ${MAX_CATEGORIES} most extreme of ${curve.values.length}. ${caption}`;
     }
-    return figure(curve.label ?? curve.feature, caption, chart);
+    return figure(curveTitle(curve), caption, chart);
   }
 
-  /** A number's effects as a line, inside its 95% band. */
+  /** A number's effects as a line inside its 95% band, beside those of its special values. */
   function numberCurve(curve, effectLimit) {
-    const lowerEdge = bandEdge(curve, -Z_95);
-    const upperEdge = { ...bandEdge(curve, Z_95), fill: "tonexty", fillcolor: `${GOOD}22` };
+    const points = linePoints(curve);
+    const lowerEdge = bandEdge(points, -Z_95);
+    const upperEdge = { ...bandEdge(points, Z_95), fill: "tonexty", fillcolor: `${GOOD}22` };
     const line = {
-      x: curve.values,
-      y: curve.effects,
-      mode: curve.values.length > 1 ? "lines" : "markers",
+      x: pluck(points, "value"),
+      y: pluck(points, "effect"),
+      mode: points.length > 1 ? "lines" : "markers",
       line: seriesLine(0),
       hoverinfo: "x+y",
     };
-    const [low, high] = visibleRange(curve.values);
-    const chart = plot([lowerEdge, upperEdge, line], {
-      x: low < high ? { range: [low, high] } : {},
+    const traces = [lowerEdge, upperEdge, line];
+    const [low, high] = visibleRange(curve);
+    const options = {
+      x: low < high ? { range: [low, high], tickangle: 0 } : {},
       y: effectAxis(effectLimit),
       height: CURVE_HEIGHT,
+    };
+    if (curve.protected) {
+      traces.push(protectedStep(curve.protected, high));
+    }
+    if (curve.special_values.length > 0) {
+      const panelStart = 1 - Math.min(0.5, 0.04 + 0.11 * curve.special_values.length);
+      traces.push(specialPoints(curve));
+      options.x.domain = [0, panelStart - 0.08];
+      Object.assign(options, specialPanel(curve, panelStart));
+    }
+    return figure(curveTitle(curve), numberCaption(curve), plot(traces, options));
+  }
+
+  /** The points of a number's line. An age's line goes on until the protected ages start. */
+  function linePoints(curve) {
+    const points = curve.values.map((value, index) => ({
+      value,
+      effect: curve.effects[index],
+      standardError: curve.standard_errors[index],
+    }));
+    if (!curve.protected) {
+      return points;
+    }
+    const { from } = curve.protected;
+    const end = { ...points.at(-1), value: from, effect: effectAt(curve, from) };
+    return [...points.filter(({ value }) => value < from), end];
+  }
+
+  /** The flat line of the protected ages, with a dot at the first of them. */
+  function protectedStep({ from, effect }, lastAge) {
+    return {
+      x: [from, lastAge],
+      y: [effect, effect],
+      mode: "lines+markers",
+      line: { color: PROTECTED_COLOR, width: 2 },
+      marker: { size: [7, 0], opacity: 1, line: { width: 0 } },
+      hoverinfo: "y",
+    };
+  }
+
+  function specialPoints({ special_values: values, special_effects: effects }) {
+    return {
+      xaxis: "x2",
+      x: indices(values),
+      y: effects,
+      mode: "markers",
+      marker: { symbol: "diamond", size: 8, color: INK },
+      text: values.map((value, index) => `${plotLabel(value)}: ${formatEffect(effects[index])}`),
+      hoverinfo: "text",
+    };
+  }
+
+  /** The layout of the special values' panel. Its axis has names, so a code is no quantity. */
+  function specialPanel(curve, start) {
+    const domain = [start, 1];
+    const background = {
+      type: "rect",
+      xref: "paper",
+      yref: "paper",
+      x0: start,
+      x1: 1,
+      y0: 0,
+      y1: 1,
+      fillcolor: `${GREY}2a`,
+      line: { width: 0 },
+      layer: "below",
+    };
+    const axis = categoryAxis(curve.special_values, 10);
+    return {
+      xaxis2: { ...axis, domain, zeroline: false, automargin: true, fixedrange: true },
+      shapes: [background],
+    };
+  }
+
+  /** A curve's shape, and in figures whatever its line does not show. */
+  function numberCaption(curve) {
+    const shape = SHAPE_TITLES[curve.shape];
+    const specialEffects = curve.special_values.map(
+      (value, index) => `${value}\u00a0(${formatEffect(curve.special_effects[index])})`,
+    );
+    const sentences = [
+      ...hiddenTails(curve),
+      curve.protected &&
+        `Protected from ${curve.protected.from}: flat at ${formatEffect(curve.protected.effect)}.`,
+      specialEffects.length > 0 && `Apart: ${specialEffects.join(", ")}.`,
+      blankCaption(curve),
+    ];
+    return [
+      hasTurn(curve) ? el("b", { class: "warning" }, `${shape}: review.`) : `${shape}.`,
+      sentences.filter(Boolean).map((sentence) => ` ${sentence}`),
+    ];
+  }
+
+  /** A sentence for each tail that is cut off while its effect still moves. */
+  function hiddenTails(curve) {
+    const [low, high] = visibleRange(curve);
+    const tails = [
+      { edge: low, end: curve.values[0] },
+      { edge: high, end: curve.values.at(-1) },
+    ];
+    return tails.flatMap(({ edge, end }) => {
+      const effect = effectAt(curve, end);
+      const isNotable = Math.abs(effect - effectAt(curve, edge)) >= NOTABLE_TAIL_EFFECT;
+      const value = end.toLocaleString("en-US", { maximumSignificantDigits: 6 });
+      return isNotable ? [`Reaches ${formatEffect(effect)} at ${value}.`] : [];
     });
-    return figure(curve.label ?? curve.feature, blankCaption(curve), chart);
   }
 
   /** An invisible line that lies `z` standard errors above the curve. */
-  function bandEdge(curve, z) {
+  function bandEdge(points, z) {
     return {
-      x: curve.values,
-      y: curve.effects.map((effect, index) => effect + z * curve.standard_errors[index]),
+      x: pluck(points, "value"),
+      y: points.map(({ effect, standardError }) => effect + z * standardError),
       mode: "lines",
       line: { width: 0 },
       hoverinfo: "skip",
     };
   }
 
+  // Reasons
+
+  /** The columns whose effects are summed into one reason. */
+  function reasonGroups(groups) {
+    const items = groups.map(({ features, opposed }) =>
+      el(
+        "li",
+        {},
+        `${features.join(", ")}.`,
+        opposed.map((name) => ` ${name} runs against the rest, so it is named only when blank.`),
+      ),
+    );
+    return [
+      el("h3", {}, "Columns that make one reason"),
+      note(
+        "Near-copies, and columns that share a reason code, make one reason by their summed " +
+          "effect. It names the column that adds the most.",
+      ),
+      el("ul", { class: "reason-groups" }, items),
+    ];
+  }
+
   // Coefficients
 
   /** A linear model's coefficients: a table, or a heat map when many classes make it too long. */
-  function modelCoefficients({ coefficients, reference_class: referenceClass }) {
+  function modelCoefficients({ name, coefficients, reference_class: referenceClass }) {
     const classes = [...new Set(pluck(coefficients, "class"))];
-    const introduction = note(`Log odds against ${referenceClass}, in each column's own units.`);
+    const introduction = note(
+      `${modelTitle(name)}: log odds against ${referenceClass}, in each column's own units.`,
+    );
     if (classes.length === 1 || coefficients.length <= MAX_COEFFICIENTS_IN_TABLE) {
       return [introduction, coefficientTable(coefficients, classes)];
     }
@@ -204,5 +389,5 @@ const EffectCharts = (() => {
     return `${plotLabel(className)}, ${plotLabel(term)}: ${formatSignificant(estimate)}`;
   }
 
-  return { effectCurves, modelCoefficients };
+  return { effectCurves, reasonGroups, modelCoefficients };
 })();

@@ -9,7 +9,7 @@ const PerformanceCharts = (() => {
   const { plot, plotLabel, categoryAxis, seriesColor, seriesLine } = Draw;
 
   const MAX_CLASSES_IN_TABLE = 5;
-  const MAX_CLASSES_SIDE_BY_SIDE = 3;
+  const MAX_CLASSES_SIDE_BY_SIDE = 2;
 
   /** Every model's confusion matrix. `captionOf` gives the caption for an evaluation. */
   function confusionMatrices(evaluations, captionOf) {

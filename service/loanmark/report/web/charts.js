@@ -10,7 +10,7 @@ const Charts = (() => {
   const { el, note, grid, formatCount, formatPercent, formatSignificant } = Draw;
   const { confusionMatrices, rocCurves, aucByClass, calibrationCurves, accuracyByK } =
     PerformanceCharts;
-  const { effectCurves, modelCoefficients } = EffectCharts;
+  const { effectCurves, reasonGroups, modelCoefficients } = EffectCharts;
   const { strongestColumn, discriminantScore } = DistributionCharts;
   const { decisionRegions } = RegionCharts;
   const { strategyCurves } = PolicyCharts;
@@ -33,13 +33,15 @@ const Charts = (() => {
       model: model.name,
       ...(model.test ?? model.cross_validation),
     }));
+    const matrices = confusionMatrices(evaluations, accuracyCaption);
+    const calibration = calibrationCurves(evaluations);
+    if (!evaluations[0].positive) {
+      return [matrices, grid([evaluations[0].per_class && aucByClass(evaluations), calibration])];
+    }
     return [
-      confusionMatrices(evaluations, accuracyCaption),
-      grid([
-        evaluations[0].roc && rocCurves(evaluations),
-        evaluations[0].per_class && aucByClass(evaluations),
-        calibrationCurves(evaluations),
-      ]),
+      grid([evaluations[0].roc && rocCurves(evaluations), calibration]),
+      note("Each model's most probable class. That is a cut-off of 50%, whatever the policy."),
+      matrices,
     ];
   }
 
@@ -49,14 +51,16 @@ const Charts = (() => {
 
   /** What the models learned: each column's effect, and then what is particular to a model. */
   function learnedSection(overview, models) {
-    const linearModel =
-      models.find(({ name }) => name === "logistic") ?? models.find(({ name }) => name === "lda");
+    const linearModel = [overview.default_model, "logistic", "lda"]
+      .map((name) => models.find((model) => model.name === name))
+      .find((model) => model?.curves || model?.coefficients);
     const modelFigures = models.map((model) => [
       model.first_axis && discriminantScore(overview, model),
       model.accuracy_by_k && accuracyByK(model),
     ]);
     return [
-      linearModel?.curves && effectCurves(linearModel.curves),
+      linearModel?.curves && effectCurves(linearModel),
+      linearModel?.reason_groups?.length > 0 && reasonGroups(linearModel.reason_groups),
       linearModel?.coefficients && modelCoefficients(linearModel),
       grid(modelFigures),
       models.map((model) => model.rule && ruleInWords(model.rule)),

@@ -73,17 +73,13 @@ const Draw = (() => {
     return el("tr", {}, cells);
   }
 
-  /** A plot or a table under its title and an optional caption. */
+  /** A plot or a table under its title and an optional caption, which is text or nodes. */
   function figure(title, caption, body) {
+    const captionElement = caption ? el("p", {}, caption) : null;
     if (body.classList.contains("plot")) {
-      body.setAttribute("aria-label", `${title}. ${caption ?? ""}`);
+      body.setAttribute("aria-label", `${title}. ${captionElement?.textContent ?? ""}`);
     }
-    const heading = el(
-      "figcaption",
-      {},
-      el("h3", {}, title),
-      caption ? el("p", {}, caption) : null,
-    );
+    const heading = el("figcaption", {}, el("h3", {}, title), captionElement);
     return el("figure", {}, heading, body);
   }
 
@@ -112,6 +108,11 @@ const Draw = (() => {
   /** A share as a percentage: 28.2%. */
   function formatPercent(share, decimals = 1) {
     return share == null ? "–" : `${(100 * share).toFixed(decimals)}%`;
+  }
+
+  /** The 95% interval of an evaluation's Gini, which is 2 × AUC − 1: "0.612 to 0.701". */
+  function formatGiniInterval({ auc_interval: interval }) {
+    return interval ? interval.map((auc) => formatDecimal(2 * auc - 1)).join(" to ") : "–";
   }
 
   /** A model's name as it is shown: "LDA" for "lda". */
@@ -250,6 +251,7 @@ const Draw = (() => {
     formatDecimal,
     formatSignificant,
     formatPercent,
+    formatGiniInterval,
     modelTitle,
     indices,
     pluck,
