@@ -9,6 +9,9 @@ import pytest
 import loanmark
 from tests.support import SAMPLE, public, sample
 
+# Many probes repeat one applicant, blanks and all.
+pytestmark = pytest.mark.filterwarnings("ignore:Far more blanks")
+
 MODELS = ("logistic", "lda")
 BUREAU_COLUMNS = ["DEROG", "DELINQ", "NINQ"]
 # Each public table's target, its label for a default, and the columns that are not scored.
