@@ -139,7 +139,7 @@ def time_commands() -> Iterator[list[str]]:
 
     yield single_cell_row("`models`", time_command("models"))
     yield single_cell_row("`policy`", time_command("policy"))
-    yield single_cell_row("`promote`", time_command("promote", "v1"))
+    yield single_cell_row("`promote`", time_command("promote", "v1", "--without-policy"))
     yield single_cell_row("`report`", time_command("report", "--output", "report.html"))
 
 

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from loanmark.errors import (
+    Command,
     ConflictError,
     LoanmarkError,
     Message,
+    Option,
     os_errors_explained,
 )
 from loanmark.schema.config import Config, PolicyConfig, read_policy
@@ -71,7 +73,7 @@ def config_of(version: Version) -> str:
 
 
 def save(version: Version, models_dir: FilePath = "models", *, promote: bool = False) -> Version:
-    """Saves the version under the next free name, and returns it with that name.
+    """Saves the version under a new name, and returns it with that name.
 
     It becomes live with `promote`, or if it is the folder's first. A newly trained version without
     a policy takes over the live one's; where it cannot, a warning says why.
@@ -88,10 +90,53 @@ def load(models_dir: FilePath = "models", version: str | None = None) -> Version
         return Store(Path(models_dir)).load(version)
 
 
-def promote(models_dir: FilePath, version: str) -> None:
-    """Makes the version of that name live. Rolling back is the same step."""
+def promote(
+    models_dir: FilePath, version: str, *, note: str | None = None, without_policy: bool = False
+) -> None:
+    """Makes the version of that name live, and logs that with the `note`. So does a rollback.
+
+    A version with no policy does not replace one that has a policy, unless `without_policy`.
+    """
+    store = Store(Path(models_dir))
     with os_errors_explained():
-        Store(Path(models_dir)).promote(version)
+        if not without_policy:
+            _check_that_policy_stays(store, version)
+        store.promote(version, note)
+
+
+def _check_that_policy_stays(store: Store, name: str) -> None:
+    new, live, manifests = store.manifest(name), store.live(), store.manifests()
+    if new.policy or live not in manifests or not manifests[live].policy:
+        return
+    twins = [
+        twin
+        for twin, manifest in manifests.items()
+        if manifest.policy and manifest.model_identity == new.model_identity
+    ]
+    advice = Message("Give it one with ", Command("set_policy"), " and ", Option("version", name))
+    if twins:
+        advice = Message(f"The same model with a policy is {twins[-1]}")
+    raise ConflictError(
+        f"{name} has no policy, and the live {live} has one, so decisions would stop. ",
+        advice,
+        Message(f". To go ahead all the same, promote {name} with ", Option("without_policy", True)),
+    )
+
+
+def load_for_policy(models_dir: FilePath) -> Version:
+    """The live version, unless a newer model waits: a new policy could be meant for either."""
+    live = load(models_dir)
+    with os_errors_explained():
+        manifests = Store(Path(models_dir)).manifests()
+    # By each model's first version, with the name of its last.
+    latest = {manifest.model_identity: name for name, manifest in manifests.items()}
+    newest_model, newest = latest.popitem()
+    if newest_model != live.manifest.model_identity:
+        raise ConflictError(
+            f"{live.name} is live, but {newest} has a newer model. Say which is to get the policy: ",
+            Message(Option("version", newest), " or ", Option("version", live.name)),
+        )
+    return live
 
 
 def compare(new: Version, live: Version) -> Message:
@@ -151,6 +196,8 @@ def add_version(version: Version, models_dir: FilePath, *, promote: bool) -> Ver
     store = Store(Path(models_dir))
     with os_errors_explained():
         saved = store.save(version)
+        if promote:
+            _check_that_policy_stays(store, saved.name)
         if promote or store.live() is None:
             store.promote(saved.name)
     return saved

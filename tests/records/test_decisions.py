@@ -41,7 +41,7 @@ def test_a_repeat_outlives_a_version_with_other_columns_or_no_policy(api, lender
     first = decide(api, "a", applicant).json()
     lender_copy.ok("train", SAMPLE, *ON_STATUS, "--keep", "Marital")
     for name, status_of_new_id in (("v3", 422), ("v1", 409)):
-        lender_copy.ok("promote", name)
+        lender_copy.ok("promote", name, "--without-policy")
         until(lambda name=name: api.get("/models").json()["version"] == name)
         assert decide(api, "a", applicant).json() == first
         assert decide(api, "b", applicant).status_code == status_of_new_id

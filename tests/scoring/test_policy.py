@@ -37,16 +37,15 @@ def test_the_share_asked_for_is_referred_around_the_break_even_point(loss, share
 
 
 def test_the_strategy_and_the_groups_on_rows_that_can_be_counted_by_eye():
-    groups = {"Sex": (["f", "m"], np.array([0, 0, 1, 1]))}
-    rows = backtest.Backtest(
-        np.array([0.1, 0.4, 0.2, 0.9]), np.zeros(4, bool), np.array([0, 0, 1, 1], bool), groups
-    )
+    is_male = np.tile([0, 0, 1, 1], 5)
+    risk, groups = np.tile([0.1, 0.4, 0.2, 0.9], 5), {"Sex": (["f", "m"], is_male)}
+    rows = backtest.Backtest(risk, np.zeros(20, bool), is_male == 1, groups)
     chosen = policy.from_costs(3, 1, 0, rows.risk)
     results = {"approved": 0.5, "default_rate": 0.5, "defaults_caught": 0.5, "profit": -0.5}
     assert {"cutoff": 0.25, **results, "held_out": None} in backtest.strategy(rows, None, chosen)
     assert [list(own.values()) for own in backtest.outcomes_by_group(rows, chosen)] == [
-        ["Sex", "f", 2, 0, 0.5, 0.5, None],
-        ["Sex", "m", 2, 2, 0.5, None, 0.5],
+        ["Sex", "f", 10, 0, 0.5, 0.5, None],
+        ["Sex", "m", 10, 10, 0.5, None, 0.5],
     ]
 
 
@@ -59,11 +58,11 @@ def test_the_strategy_and_the_groups_refer_flagged_rows_as_a_decision_does():
     assert backtest.outcomes_by_group(rows, chosen)[0]["approval_rate"] == 0.5
 
 
-def test_groups_line_up_with_their_own_rows(models):
+def test_groups_line_up_with_their_own_rows_and_a_lone_person_is_pooled(models):
     found = models.train(SAMPLE, *ON_STATUS, "--test-size", 0).manifest.groups
     counts = (
         sample()
-        .group_by(pl.col("Marital").fill_null("(blank)"))
+        .group_by(pl.col("Marital").fill_null("divorced").replace("divorced", "(others)"))
         .agg(pl.len(), (pl.col("Status") == "bad").sum())
     )
     assert {(own["group"], own["rows"], own["defaults"]) for own in found} == set(counts.rows())

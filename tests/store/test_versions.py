@@ -8,7 +8,7 @@ import joblib
 import numpy as np
 import pytest
 
-from loanmark.store import packing, versions
+from loanmark.store import files, packing
 from tests.support import SAMPLE
 
 FILES = ["manifest.json", "knn.joblib", "logistic.joblib", "lda.joblib", "training.joblib"]
@@ -16,7 +16,7 @@ FILES = ["manifest.json", "knn.joblib", "logistic.joblib", "lda.joblib", "traini
 
 def test_promote_switches_and_rolls_back_and_models_shows_which(lender_copy):
     for name in ("v1", "v2"):
-        assert f"{name} is now live" in lender_copy.ok("promote", name)
+        assert f"{name} is now live" in lender_copy.ok("promote", name, "--without-policy")
         assert f"{name} (live)" in lender_copy.ok("models")
         assert lender_copy.evaluate(SAMPLE)["version"] == name
 
@@ -35,7 +35,7 @@ def test_a_damaged_file_is_refused_by_name(lender_copy, name, harm):
     path.write_bytes(content[:-9] if harm == "cut short" else content)
     if harm == "gone":
         path.unlink()
-    assert f"v1/{name}" in lender_copy.refused("promote", "v1")
+    assert f"v1/{name}" in lender_copy.refused("promote", "v1", "--without-policy")
     assert lender_copy.store.live() == "v2"
     assert f"Refused: v1/{name}" in lender_copy.ok("models")
 
@@ -64,7 +64,7 @@ def test_a_file_that_names_code_is_refused_and_never_run(lender_copy, tmp_path, 
     document = json.loads(path.read_text())
     document["files"]["lda.joblib"] = hashlib.sha256(content.getvalue()).hexdigest()
     path.write_text(json.dumps(document | {"checksum": packing._checksum(document)}))
-    assert "which is not allowed" in lender_copy.refused("promote", "v1")
+    assert "which is not allowed" in lender_copy.refused("promote", "v1", "--without-policy")
     assert not (tmp_path / "ran").exists()
 
 
@@ -73,7 +73,7 @@ def test_an_interrupted_save_leaves_nothing(lender_copy, monkeypatch):
         raise KeyboardInterrupt
 
     before = sorted(lender_copy.folder.iterdir())
-    monkeypatch.setattr(versions, "_sync", interrupted)
+    monkeypatch.setattr(files, "sync", interrupted)
     with pytest.raises(KeyboardInterrupt):
         lender_copy.store.save(lender_copy.store.load())
     assert sorted(lender_copy.folder.iterdir()) == before

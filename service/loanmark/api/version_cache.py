@@ -11,10 +11,14 @@ from loanmark.api.schemas.requests import RequestSchemas
 from loanmark.errors import LoanmarkError, UnavailableError, flag_spelling
 from loanmark.scoring.version import Version
 from loanmark.store import Store
+from loanmark.store.versions import FileState
 
 RETRY_SECONDS = 5
 MAX_OTHER_VERSIONS = 3
 _NEVER_READ = object()
+
+# A name, with the state of its files: a deleted or replaced version must not answer from memory.
+_Key = tuple[str, FileState]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,7 @@ class VersionCache:
         self.store = store
         self.live: LoadedVersion | None = None
         self._max_rows = max_rows
-        self._others: OrderedDict[str, LoadedVersion] = OrderedDict()
+        self._others: OrderedDict[_Key, LoadedVersion] = OrderedDict()
         self._load_lock = asyncio.Lock()
         self._pointer_state: object = _NEVER_READ
         self._load_failure = ""
@@ -47,10 +51,19 @@ class VersionCache:
             return self.live
         if name is None:
             raise UnavailableError(self._load_failure)
-        if name not in self._others:
-            await self._load_other(name)
-        self._others.move_to_end(name)
-        return self._others[name]
+        key = (name, self.store.version_state(name))
+        if key not in self._others:
+            await self._load_other(key)
+        self._others.move_to_end(key)
+        return self._others[key]
+
+    async def with_identity(self, identity: str) -> LoadedVersion | None:
+        """Return the version that has this identity, whatever its name, or None if it is gone."""
+        for loaded in [self.live, *self._others.values()]:
+            if loaded and loaded.version.manifest.identity == identity:
+                return loaded
+        name = await asyncio.to_thread(self.store.name_of, identity)
+        return await self.get(name) if name else None
 
     async def refresh(self) -> None:
         """Load the live version if the pointer has changed, or a failed load is due another try.
@@ -82,12 +95,13 @@ class VersionCache:
         self._load_failure = cause
         self._retry_time = time.monotonic() + RETRY_SECONDS
 
-    async def _load_other(self, name: str) -> None:
+    async def _load_other(self, key: _Key) -> None:
         """Add a version to the cache, and drop the least recently used if it is then too full."""
         async with self._load_lock:
-            if name in self._others:  # another request loaded it while this one waited
+            if key in self._others:  # another request loaded it while this one waited
                 return
-            self._others[name] = await asyncio.to_thread(self._load, name)
+            name, _ = key
+            self._others[key] = await asyncio.to_thread(self._load, name)
             if len(self._others) > MAX_OTHER_VERSIONS:
                 self._others.popitem(last=False)
 

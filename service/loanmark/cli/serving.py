@@ -71,7 +71,6 @@ def demo(host: Host = None, port: Port = None, no_auth: NoAuth = False) -> None:
         version = workflow.set_policy(version, loss=700, margin=300, refer_share=0.1)
         workflow.save(version, folder)
         views.training(version.manifest)
-        views.policy(version.manifest)
         address, example = _address(settings), json.dumps(version.manifest.inputs.example)
         headers = "-H 'Content-Type: application/json'"
         if settings.api_keys:

@@ -84,7 +84,7 @@ def train(
     with progress("Training") as advance:
         version = workflow.train(file, config=config, on_progress=advance, **options)
     succession = workflow.succeed_live(version, models_dir)
-    version = workflow.add_version(succession.version, models_dir, promote=promote)
+    version = workflow.add_version(succession.version, models_dir, promote=False)
 
     views.training(version.manifest)
     if succession.live:
@@ -94,9 +94,14 @@ def train(
     if succession.policy_problem:
         say(Message("\n", succession.policy_problem))
     views.cautions(version.manifest)
-    views.saved(version.name, shared.open_store(models_dir))
-    if save_held_out and version.held_out:
-        writer.write(save_held_out, [version.held_out.block.frame])
+    store = shared.open_store(models_dir)
+    try:
+        if promote and store.live() != version.name:
+            workflow.promote(models_dir, version.name)
+    finally:  # the version is saved even if its promotion is refused
+        views.saved(version.name, store)
+        if save_held_out and version.held_out:
+            writer.write(save_held_out, [version.held_out.block.frame])
 
 
 def _split_at_commas(arguments: Many) -> list[str] | None:

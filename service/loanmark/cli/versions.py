@@ -14,7 +14,7 @@ Amount = float | None
 
 
 def models(models_dir: shared.ModelsDir = shared.MODELS) -> None:
-    """List the versions and their figures."""
+    """List the versions, their figures, and the history of promotions."""
     from loanmark.cli import views
 
     store = shared.open_store(models_dir)
@@ -30,16 +30,21 @@ def models(models_dir: shared.ModelsDir = shared.MODELS) -> None:
         say(f"{models_dir} has no versions. Run: loanmark train FILE --target COL")
     for refusal in refusals:
         say(refusal)
+    views.history(store.history())
 
 
 def promote(
     version: Annotated[str, Argument(metavar="VERSION", help="Such as v2.")],
+    note: Annotated[str | None, Option(metavar="TEXT", help="Why, for the history.")] = None,
+    without_policy: Annotated[
+        bool, Option("--without-policy", help="Go ahead even if that drops the live policy.")
+    ] = False,
     models_dir: shared.ModelsDir = shared.MODELS,
 ) -> None:
     """Make a version live. Rolling back is the same command."""
     from loanmark import workflow
 
-    workflow.promote(models_dir, version)
+    workflow.promote(models_dir, version, note=note, without_policy=without_policy)
     say(f"{version} is now live.")
 
 
@@ -58,8 +63,6 @@ def policy(
     from loanmark import workflow
     from loanmark.cli import views
 
-    loaded = workflow.load(models_dir, version)
-    risks = loaded.require_backtest().risk
     options = {
         "loss": loss,
         "margin": margin,
@@ -68,6 +71,11 @@ def policy(
         "decline_from": decline_from,
     }
     is_new = promote or config is not None or any(value is not None for value in options.values())
+    if is_new and version is None:
+        loaded = workflow.load_for_policy(models_dir)
+    else:
+        loaded = workflow.load(models_dir, version)
+    risks = loaded.require_backtest().risk
     if is_new:
         loaded = workflow.save(
             workflow.set_policy(loaded, config=config, **options), models_dir, promote=promote
@@ -82,7 +90,8 @@ def policy(
     if is_new:
         views.saved(loaded.name, shared.open_store(models_dir))
     else:
-        say(f"\nTo give {loaded.name} a new policy: loanmark policy --loss L --margin M")
+        command = f"loanmark policy --version {loaded.name} --loss L --margin M"
+        say(f"\nTo give {loaded.name} a new policy: {command}")
 
 
 def config(

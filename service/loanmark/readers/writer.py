@@ -1,7 +1,7 @@
 """Files that appear whole or not at all, and whose text stays text in a spreadsheet."""
 
 import os
-import tempfile
+import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -36,13 +36,14 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that only its owner can read. It takes the name `path` once it is complete."""
     check_target(path)
     path = path.resolve()
-    handle, partial = tempfile.mkstemp(dir=path.parent, prefix=".loanmark-", suffix=".partial")
+    # The name comes before the file, so that a signal can never leave the file behind.
+    partial = path.with_name(f".loanmark-{secrets.token_hex(8)}.partial")
     try:
-        with os.fdopen(handle, "wb") as file:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             yield file
-        Path(partial).replace(path)
+        partial.replace(path)
     finally:
-        Path(partial).unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
 
 
 def write(path: Path, frames: Iterable[pl.DataFrame]) -> None:

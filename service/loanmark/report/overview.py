@@ -17,6 +17,7 @@ def describe_version(version: Version, version_names: list[str]) -> Overview:
     labels = manifest.labels
     return {
         "version": version.name,
+        "identity": manifest.identity,
         "versions": version_names,
         "target": labels.target,
         "classes": labels.classes,

@@ -73,6 +73,7 @@ class Overview(TypedDict):
     """A version: its labels, its columns, its policy, its training data and its models."""
 
     version: str
+    identity: str
     versions: list[str]
     created: str
     target: str
@@ -197,6 +198,8 @@ class VersionSummary(TypedDict):
     """One line of the version list. Its figures are the default model's."""
 
     version: str
+    identity: str
+    model_identity: str
     live: bool
     created: str
     target: str

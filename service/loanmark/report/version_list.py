@@ -20,6 +20,8 @@ def _summarise_version(
     default_model = manifest.models[manifest.default_model]
     return VersionSummary(
         version=name,
+        identity=manifest.identity,
+        model_identity=manifest.model_identity,
         live=name == live_name,
         created=manifest.created,
         target=manifest.labels.target,

@@ -10,6 +10,9 @@ from loanmark.evaluation.confusion import ratio
 from loanmark.scoring.policy import APPROVE, DECLINE, Policy, break_even, risk_quantiles
 
 STRATEGY_QUANTILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+# A smaller group's outcomes could be traced to its members.
+MIN_GROUP_ROWS = 10
+OTHER_GROUPS = "(others)"
 # Declines exactly where the default is the more probable class.
 _JUST_ABOVE_HALF = float(np.nextafter(0.5, 1))
 _MOST_PROBABLE = Policy(approve_below=_JUST_ABOVE_HALF, decline_from=_JUST_ABOVE_HALF)
@@ -144,13 +147,28 @@ class GroupOutcomes(TypedDict):
     false_negative_rate: float | None
 
 
+def _publishable_groups(names: list[str], positions: Array) -> dict[str, Array]:
+    """Each group's rows. Small groups are pooled, with the next smallest until they are enough.
+
+    Merely leaving them out would not do: the totals would still give their outcomes away.
+    """
+    sizes = np.bincount(positions, minlength=len(names))
+    is_pooled = (sizes < MIN_GROUP_ROWS) | (np.array(names) == OTHER_GROUPS)
+    for position in np.argsort(sizes, kind="stable"):
+        if 0 < sizes[is_pooled].sum() < MIN_GROUP_ROWS:
+            is_pooled[position] = True
+    groups = {names[position]: positions == position for position in np.flatnonzero(~is_pooled)}
+    if sizes[is_pooled].any():
+        groups[OTHER_GROUPS] = is_pooled[positions]
+    return groups
+
+
 def outcomes_by_group(backtest: Backtest, policy: Policy | None) -> list[GroupOutcomes]:
     decisions = backtest.decisions(policy or _MOST_PROBABLE)
     approved, declined, total = decisions == APPROVE, decisions == DECLINE, backtest.total
     table: list[GroupOutcomes] = []
     for column, (names, positions) in backtest.groups.items():
-        for position, name in enumerate(names):
-            members = positions == position
+        for name, members in _publishable_groups(names, positions).items():
             bad, good = members & backtest.defaulted, members & ~backtest.defaulted
             approval_rate = ratio(total(members & approved), total(members))
             table.append(

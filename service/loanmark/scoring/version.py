@@ -1,6 +1,8 @@
 """A version: everything that one answer depends on, and the one scoring path."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from pathlib import Path
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -66,6 +68,13 @@ class HeldOut(NamedTuple):
     rows: LabelledRows
 
 
+class SavedFile(NamedTuple):
+    """A file of a saved version, with its SHA-256."""
+
+    path: Path
+    digest: str
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Version:
     """Fitted models, with the inputs that they need and the policy that decides on their answers.
@@ -73,6 +82,7 @@ class Version:
     `name` is empty until the version is saved. `fingerprints` are the sorted hashes of the training
     rows. Only a version that has just been trained has its `held_out` rows; they are never saved.
     The two backtests hold no inputs, and are saved so that any later policy can be measured.
+    `saved_files` already hold its arrays, by file name, so that a new policy need not copy them.
     """
 
     name: str
@@ -82,6 +92,7 @@ class Version:
     backtest: Backtest | None
     held_out_backtest: Backtest | None = None
     held_out: HeldOut | None = None
+    saved_files: Mapping[str, SavedFile] = field(default_factory=dict)
 
     def predict(
         self,
@@ -205,6 +216,7 @@ class Version:
             )
         changes = {
             "created": now(),
+            "identity": "",
             "policy": policy,
             "policy_results": policy_results(backtest, self.held_out_backtest, policy),
             "strategy": strategy(backtest, self.held_out_backtest, policy),

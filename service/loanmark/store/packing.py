@@ -5,7 +5,7 @@ Every stored name is written out here or in `stored_names`, so renaming code can
 
 import hashlib
 import io
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,12 @@ from loanmark.classifiers import CLASSIFIERS
 from loanmark.errors import UnavailableError
 from loanmark.features.curves import Curves
 from loanmark.features.standard import Standard
-from loanmark.scoring.backtest import Backtest
+from loanmark.scoring.backtest import Backtest, outcomes_by_group
 from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.model import Model, Transform
-from loanmark.scoring.version import Version
+from loanmark.scoring.version import SavedFile, Version
+from loanmark.store import files
+from loanmark.store.identity import identities
 from loanmark.store.stored_names import from_stored, to_stored
 from loanmark.store.upgrades import upgraded
 
@@ -37,8 +39,8 @@ ALLOWED_GLOBALS = {
 State = dict[str, Any]
 
 
-def pack(version: Version) -> Iterator[tuple[str, bytes]]:
-    """The name and the content of each of the version's files."""
+def pack(version: Version, folder: Path) -> None:
+    """Writes the version's files. One that is already saved becomes a hard link, not a copy."""
     states = {f"{name}.joblib": _pack_model(model) for name, model in version.models.items()}
     states[TRAINING] = {
         "fingerprints": version.fingerprints,
@@ -47,13 +49,41 @@ def pack(version: Version) -> Iterator[tuple[str, bytes]]:
     }
     digests = {}
     for file, state in states.items():
-        buffer = io.BytesIO()
-        joblib.dump(state, buffer)
-        digests[file] = _digest(buffer.getvalue())
-        yield file, buffer.getvalue()
+        saved = version.saved_files.get(file)
+        if saved and _link(saved, folder / file):
+            digests[file] = saved.digest
+        else:
+            buffer = io.BytesIO()
+            joblib.dump(state, buffer)
+            digests[file] = _digest(buffer.getvalue())
+            files.write(folder / file, buffer.getvalue())
     document = {"format": FORMAT, "files": digests, **version.manifest.model_dump(mode="json")}
+    document |= identities(document)
     document["checksum"] = _checksum(document)
-    yield MANIFEST, orjson.dumps(document, option=orjson.OPT_INDENT_2)
+    files.write(folder / MANIFEST, orjson.dumps(document, option=orjson.OPT_INDENT_2))
+
+
+def _link(saved: SavedFile, path: Path) -> bool:
+    """Links `path` to the saved file, if that is still whole and the file system allows it."""
+    try:
+        if _digest(saved.path.read_bytes()) != saved.digest:
+            return False
+        path.hardlink_to(saved.path)
+    except OSError:
+        return False
+    return True
+
+
+def as_saved(version: Version, folder: Path) -> Version:
+    """The version with the name, the identity and the files that it has in `folder`."""
+    document = _read_document(folder)
+    manifest = version.manifest.model_copy(update=identities(document))
+    saved_files = _saved_files(folder, document)
+    return replace(version, name=folder.name, manifest=manifest, saved_files=saved_files)
+
+
+def _saved_files(folder: Path, document: State) -> dict[str, SavedFile]:
+    return {file: SavedFile(folder / file, digest) for file, digest in document["files"].items()}
 
 
 def unpack(folder: Path) -> Version:
@@ -66,13 +96,18 @@ def unpack(folder: Path) -> Version:
             for name in manifest.models
         }
         training = _read_state(folder / TRAINING, document)
+        backtest = _unpack_backtest(training["backtest"])
+        if backtest and document["format"] == 1:  # which published groups of any size
+            groups = outcomes_by_group(backtest, manifest.policy)
+            manifest = manifest.model_copy(update={"groups": groups})
         return Version(
             name=folder.name,
             manifest=manifest,
             models=models,
             fingerprints=training["fingerprints"],
-            backtest=_unpack_backtest(training["backtest"]),
+            backtest=backtest,
             held_out_backtest=_unpack_backtest(training.get("held_out_backtest")),
+            saved_files=_saved_files(folder, document),
         )
     except UnavailableError:
         raise

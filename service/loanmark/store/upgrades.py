@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from loanmark.store.identity import identities
+
 Document = dict[str, Any]
 
 # Format 1 knew a column's role only by its reason.
@@ -19,6 +21,7 @@ def _from_format_1(document: Document) -> Document:
     """In format 1, each of `columns.features` is both an input and a term."""
     columns = document["columns"]
     return document | {
+        **identities(document),
         "inputs": {
             "columns": [_input(feature, columns["missing"]) for feature in columns["features"]],
             "ignored": columns["unscored"],

@@ -1,22 +1,26 @@
-"""The models folder: one folder for each version, and a pointer to the live one."""
+"""The models folder: one folder for each version, a pointer to the live one, and their history."""
 
-import os
 import re
 import shutil
 import tempfile
 import time
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from loanmark.errors import Command, NotFoundError, UnavailableError, listed, quoted
 from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.version import Version
-from loanmark.store import packing
+from loanmark.store import files, history, packing
+from loanmark.store.history import Promotion
 
 VERSION_NAME = re.compile(r"v[1-9][0-9]{0,8}")
 POINTER = "LIVE"
+USED_NAMES = ".used-names"
 SCRATCH_PREFIX = ".partial-"
 ABANDONED_SECONDS = 3600
+
+FileState = tuple[int, int] | None
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,7 @@ class Store:
 
     def names(self) -> list[str]:
         """The versions' names, oldest first."""
-        names = (path.name for path in self.folder.glob("v*") if VERSION_NAME.fullmatch(path.name))
-        return sorted(names, key=_number)
+        return _version_names(self.folder)
 
     def live(self) -> str | None:
         """The live version's name."""
@@ -37,13 +40,31 @@ class Store:
         except FileNotFoundError:
             return None
 
-    def pointer_state(self) -> tuple[int, int] | None:
+    def pointer_state(self) -> FileState:
         """A value that changes with every promotion, even of the same name."""
-        try:
-            status = (self.folder / POINTER).stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_mtime_ns
+        return _file_state(self.folder / POINTER)
+
+    def version_state(self, name: str) -> FileState:
+        """A value that changes if the version of that name is deleted or replaced."""
+        is_valid = VERSION_NAME.fullmatch(name)
+        return _file_state(self.folder / name / packing.MANIFEST) if is_valid else None
+
+    def history(self) -> list[Promotion]:
+        """Every promotion, oldest first."""
+        return history.read(self.folder)
+
+    def manifests(self) -> dict[str, Manifest]:
+        """The manifest of each version that has a readable one, oldest first."""
+        manifests = {}
+        for name in self.names():
+            with suppress(UnavailableError, NotFoundError):
+                manifests[name] = self.manifest(name)
+        return manifests
+
+    def name_of(self, identity: str) -> str | None:
+        """The newest version that has this identity."""
+        names = [name for name, found in self.manifests().items() if found.identity == identity]
+        return names[-1] if names else None
 
     def manifest(self, name: str | None) -> Manifest:
         """That version's manifest, or the live one's, without loading its models."""
@@ -54,26 +75,26 @@ class Store:
         return packing.unpack(self._path(name))
 
     def save(self, version: Version) -> Version:
-        """Writes the version aside, then renames it into place under the next free name."""
+        """Writes the version aside, then renames it into place under a new name."""
         self.folder.mkdir(parents=True, exist_ok=True)
         self._remove_abandoned()
         with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=self.folder) as scratch:
             written = Path(scratch, "version")
             written.mkdir(mode=0o700)  # KNN's file holds borrowers' rows
-            for file, content in packing.pack(version):
-                _write(written / file, content)
-            _sync(written)
-            name = self._move_to_next_name(written)
-        _sync(self.folder)
-        return replace(version, name=name)
+            packing.pack(version, written)
+            files.sync(written)
+            saved = written.rename(self.folder / self._take_next_name())
+        files.sync(self.folder)
+        return packing.as_saved(version, saved)
 
-    def promote(self, name: str) -> None:
-        """Makes a version live, if it loads."""
-        self.load(name)
+    def promote(self, name: str, note: str | None = None) -> None:
+        """Makes a version live, if it loads. The log comes first, so no promotion can miss it."""
+        version = self.load(name)
         with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=self.folder) as scratch:
-            _write(Path(scratch, POINTER), f"{name}\n".encode())
+            files.write(Path(scratch, POINTER), f"{name}\n".encode())
+            history.add(self.folder, version, self.live(), note)
             Path(scratch, POINTER).replace(self.folder / POINTER)
-        _sync(self.folder)
+        files.sync(self.folder)
 
     def _path(self, name: str | None) -> Path:
         name = self.live() if name is None else name
@@ -91,34 +112,31 @@ class Store:
             if scratch.stat().st_mtime < time.time() - ABANDONED_SECONDS:
                 shutil.rmtree(scratch, ignore_errors=True)
 
-    def _move_to_next_name(self, written: Path) -> str:
+    def _take_next_name(self) -> str:
+        """A name that was never used. Its marker stays when the version is deleted."""
+        markers = self.folder / USED_NAMES
+        markers.mkdir(exist_ok=True)
         while True:
-            name = f"v{max(map(_number, self.names()), default=0) + 1}"
-            try:
-                written.rename(self.folder / name)
-            except OSError:
-                if not (self.folder / name).exists():  # else another run took the name
-                    raise
-            else:
+            used = [*self.names(), *_version_names(markers)]
+            name = f"v{max(map(_number, used), default=0) + 1}"
+            with suppress(FileExistsError):  # another run took the name
+                (markers / name).touch(exist_ok=False)
+                files.sync(markers)
                 return name
+
+
+def _version_names(folder: Path) -> list[str]:
+    names = (path.name for path in folder.glob("v*") if VERSION_NAME.fullmatch(path.name))
+    return sorted(names, key=_number)
+
+
+def _file_state(path: Path) -> FileState:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 def _number(name: str) -> int:
     return int(name.removeprefix("v"))
-
-
-def _write(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _sync(folder: Path) -> None:
-    """Makes a folder's entries survive a power cut."""
-    if os.name == "posix":
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)

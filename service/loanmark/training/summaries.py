@@ -8,6 +8,7 @@ from loanmark.features.terms import CategoryTerm, NumberTerm, Term
 from loanmark.readers import cells
 from loanmark.schema import bins
 from loanmark.schema.text import Codes
+from loanmark.scoring.backtest import OTHER_GROUPS
 from loanmark.scoring.manifest import Histogram, Profile
 
 DRIFT_BINS = 10
@@ -65,5 +66,5 @@ def groups(column: pl.Series) -> tuple[list[str], Array]:
     codes = Codes({name: position for position, name in enumerate(names)}, unknown=len(names))
     shown = [name or "(blank)" for name in names]
     if len(names) < len(counts):
-        shown.append("(others)")
+        shown.append(OTHER_GROUPS)
     return shown, cells.coded(column, codes).astype(np.uint8)

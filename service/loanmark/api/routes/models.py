@@ -33,12 +33,13 @@ async def model(request: Request, name: str, version: str | None = None) -> Resp
 
 @router.get("/versions", response_model=Versions)
 async def versions(request: Request) -> Response:
-    """Every version in the models folder, oldest first."""
+    """Every version in the models folder, and every promotion, oldest first."""
     service = service_of(request)
     live = service.versions.live
     live_name = live.version.name if live else None
     summaries = await service.small_jobs.run(list_versions, service.versions.store, live_name)
-    return reply(Versions(versions=summaries))
+    history = await service.small_jobs.run(service.versions.store.history)
+    return reply(Versions(versions=summaries, history=history))
 
 
 @router.get("/report", response_class=HTMLResponse)

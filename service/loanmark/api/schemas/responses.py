@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 
 from loanmark.report.schemas import RefusedVersion, VersionSummary
 from loanmark.schema.text import Value
+from loanmark.store.history import Promotion
 from loanmark.scoring.answers import Answer
 from loanmark.scoring.evaluator import Comparison, Evaluation
 
@@ -64,9 +65,10 @@ class StoredDecision(Decision):
 
 
 class Versions(TypedDict):
-    """Every version in the models folder, oldest first."""
+    """Every version in the models folder, and every promotion, oldest first."""
 
     versions: list[VersionSummary | RefusedVersion]
+    history: list[Promotion]
 
 
 class Health(TypedDict):

@@ -5,6 +5,7 @@ from loanmark.cli.views.trained import starred
 from loanmark.scoring import findings
 from loanmark.scoring.manifest import Manifest
 from loanmark.store import Store
+from loanmark.store.history import Promotion
 
 
 def saved(name: str, store: Store) -> None:
@@ -24,7 +25,8 @@ def versions(manifests: dict[str, Manifest], store: Store) -> None:
         rule = manifest.policy
         about = [
             f"{name} (live)" if name == store.live() else name,
-            manifest.created[:16].replace("T", " "),
+            manifest.identity,
+            _minute(manifest.created),
             manifest.labels.target,
             interval([rule.approve_below, rule.decline_from]) if rule else "-",
         ]
@@ -34,10 +36,23 @@ def versions(manifests: dict[str, Manifest], store: Store) -> None:
             shown = starred(model, model == manifest.default_model)
             rows.append([*about, shown, *figures, "test" if results.test else "CV"])
             about = [""] * len(about)
-    header = ["version", "created (UTC)", "target", "cut-offs", "model"]
+    header = ["version", "identity", "created (UTC)", "target", "cut-offs", "model"]
     header += ["Gini", "AUC", "accuracy", "on"]
     table(f"Versions in {store.folder} (* is the default model)", header, rows)
     for name, manifest in manifests.items():
         missing = findings.missing_guarantees(manifest)
         if missing:
             say(f"{name} {missing}")
+
+
+def history(promotions: list[Promotion]) -> None:
+    rows = [
+        [_minute(row["time"]), row["version"], row["previous"] or "-", row["user"], row["note"] or ""]
+        for row in promotions
+    ]
+    if rows:
+        table("History of promotions", ["time (UTC)", "version", "replaced", "user", "note"], rows)
+
+
+def _minute(time: str) -> str:
+    return time[:16].replace("T", " ")
