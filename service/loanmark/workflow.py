@@ -119,7 +119,9 @@ def _check_that_policy_stays(store: Store, name: str) -> None:
     raise ConflictError(
         f"{name} has no policy, and the live {live} has one, so decisions would stop. ",
         advice,
-        Message(f". To go ahead all the same, promote {name} with ", Option("without_policy", True)),
+        Message(
+            f". To go ahead all the same, promote {name} with ", Option("without_policy", True)
+        ),
     )
 
 
@@ -133,7 +135,7 @@ def load_for_policy(models_dir: FilePath) -> Version:
     newest_model, newest = latest.popitem()
     if newest_model != live.manifest.model_identity:
         raise ConflictError(
-            f"{live.name} is live, but {newest} has a newer model. Say which is to get the policy: ",
+            f"{live.name} is live, but {newest} has a newer model. Say which gets the policy: ",
             Message(Option("version", newest), " or ", Option("version", live.name)),
         )
     return live

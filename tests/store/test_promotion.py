@@ -33,7 +33,9 @@ def test_a_rollback_that_would_drop_the_policy_names_the_version_to_use(lender_c
 
 
 def test_training_saves_but_does_not_promote_a_version_that_would_drop_the_policy(lender_copy):
-    printed = lender_copy.run("train", SAMPLE, "--target", "Status", "--positive", "good", "--promote")
+    printed = lender_copy.run(
+        "train", SAMPLE, "--target", "Status", "--positive", "good", "--promote"
+    )
     assert printed.code == 1
     assert "v2 is still live" in printed.out
     assert "loanmark policy and --version v3" in printed.err

@@ -11,9 +11,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from loanmark.errors import LoanmarkError, UnavailableError
+from loanmark.records.failures import safe_cause
+from loanmark.records.postgresql import TIMEOUT_SECONDS, postgresql_engine
 from loanmark.records.tables import FORMAT, decisions, metadata, schema
 
-TIMEOUT_SECONDS = 5
 POSTGRESQL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
 SETUP_LOCK_ID = 0x6C6F616E  # "loan" in ASCII
 
@@ -36,7 +37,7 @@ class Database:
             self.file = Path(address.removeprefix("/"))
             self._engine = _sqlite_engine(self.file)
         elif scheme in POSTGRESQL_SCHEMES:
-            self._engine = _postgresql_engine(address)
+            self._engine = postgresql_engine(address)
         else:
             raise LoanmarkError(
                 "LOANMARK_DATABASE_URL must be sqlite:///FILE or postgresql://USER@HOST/DATABASE."
@@ -54,7 +55,7 @@ class Database:
                 yield connection
         except (sa.exc.SQLAlchemyError, OSError) as error:
             raise UnavailableError(
-                f"The records database cannot be used now ({_safe_cause(error)}). "
+                f"The records database cannot be used now ({safe_cause(error)}). "
                 "Check that it is running, writable and has room, then try again."
             ) from None
 
@@ -115,16 +116,6 @@ class Database:
                 os.close(os.open(self.file, os.O_CREAT | os.O_WRONLY, 0o600))
 
 
-def _safe_cause(error: Exception) -> str:
-    """Name a failure. A driver's own message can quote a row, or the address with its password."""
-    cause = getattr(error, "orig", None) or error
-    return (
-        getattr(cause, "sqlite_errorname", None)
-        or getattr(cause, "strerror", None)
-        or type(cause).__name__
-    )
-
-
 def _sqlite_engine(file: Path) -> sa.Engine:
     engine = sa.create_engine(
         sa.URL.create("sqlite", database=str(file)),
@@ -140,22 +131,3 @@ def _sqlite_engine(file: Path) -> sa.Engine:
         connection.execute("PRAGMA secure_delete=ON")
 
     return engine
-
-
-def _postgresql_engine(address: str) -> sa.Engine:
-    try:
-        return sa.create_engine(
-            f"postgresql+psycopg://{address}",
-            connect_args={
-                "connect_timeout": TIMEOUT_SECONDS,
-                "tcp_user_timeout": 2 * TIMEOUT_SECONDS * 1000,  # in milliseconds
-            },
-            pool_pre_ping=True,
-            hide_parameters=True,
-        )
-    except ImportError:
-        raise LoanmarkError(
-            "PostgreSQL needs psycopg. In loanmark's folder: pip install '.[postgres]'"
-        ) from None
-    except (ValueError, sa.exc.ArgumentError):
-        raise LoanmarkError("LOANMARK_DATABASE_URL is not a valid PostgreSQL address.") from None

@@ -77,9 +77,9 @@ class Manifest(Frozen):
     """Everything about a version but its models' arrays.
 
     `identity` comes from all that an answer depends on, and `model_identity` from all of that but
-    the policy. They are empty until they are first saved. `config` is the one that it was trained with, apart from the policy. Format 1 kept none.
-    `repeat_share` is the share of training rows that equal another, and so the chance that a new
-    row equals one too.
+    the policy. They are empty until they are first saved. `config` is the one that it was trained
+    with, apart from the policy. Format 1 kept none. `repeat_share` is the share of training rows
+    that equal another, and so the chance that a new row equals one too.
     """
 
     created: str

@@ -1,9 +1,9 @@
 """A version: everything that one answer depends on, and the one scoring path."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np

@@ -10,9 +10,9 @@ from typing_extensions import TypedDict
 
 from loanmark.report.schemas import RefusedVersion, VersionSummary
 from loanmark.schema.text import Value
-from loanmark.store.history import Promotion
 from loanmark.scoring.answers import Answer
 from loanmark.scoring.evaluator import Comparison, Evaluation
+from loanmark.store.history import Promotion
 
 
 class Prediction(Answer):

@@ -47,7 +47,13 @@ def versions(manifests: dict[str, Manifest], store: Store) -> None:
 
 def history(promotions: list[Promotion]) -> None:
     rows = [
-        [_minute(row["time"]), row["version"], row["previous"] or "-", row["user"], row["note"] or ""]
+        [
+            _minute(row["time"]),
+            row["version"],
+            row["previous"] or "-",
+            row["user"],
+            row["note"] or "",
+        ]
         for row in promotions
     ]
     if rows:
