@@ -87,4 +87,4 @@ def test_larger_ks_are_tried_while_the_largest_is_the_best():
     frame = pl.DataFrame(X, list("abc")).with_columns(Status=status)
     knn = loanmark.train(frame, target="Status", positive="bad").manifest.models["knn"]
     tried = [each["k"] for each in knn.learned["accuracy_by_k"]]
-    assert max(candidate_ks(1600)) < knn.parameters["k"] < tried[-1]
+    assert max(candidate_ks(1600, is_log_odds=True)) < knn.parameters["k"] < tried[-1]

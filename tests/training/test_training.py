@@ -194,3 +194,11 @@ def test_separation_by_two_columns_together_is_reported(models, file):
     assert "separate the classes almost perfectly" in models.ok(
         "train", file(frame), *ON_STATUS, "--penalty", 0, "--no-lending"
     )
+
+
+def test_too_many_curves_are_refused_before_any_fit(models, file):
+    X = np.random.default_rng(0).normal(size=(200, 900)).round(3)
+    frame = pl.DataFrame(X, [f"c{n}" for n in range(900)]).with_columns(loans(200)["Status"])
+    refusal = models.refused("train", file(frame), *ON_STATUS)
+    assert "the limit is 3,000" in refusal
+    assert "--transform standard" in refusal

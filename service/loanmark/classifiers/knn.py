@@ -154,9 +154,13 @@ def _append_total(X: Array) -> Array:
     return np.hstack([X, X.sum(axis=1, keepdims=True)])
 
 
-def candidate_ks(row_count: int) -> list[int]:
-    """The values of k to try first: up to twice the square root of the rows, or half of them."""
-    largest = max(min(2 * row_count**0.5, row_count / 2, LARGEST_FIRST_K), 1)
+def candidate_ks(row_count: int, is_log_odds: bool) -> list[int]:
+    """The values of k to try first: up to twice the square root of the rows, or half of them.
+
+    Where the columns are log odds, a larger k usually wins, and one search is cheaper than two.
+    """
+    reach = 4 if is_log_odds else 2
+    largest = max(min(reach * row_count**0.5, row_count / 2, LARGEST_FIRST_K), 1)
     return [k for k in K_GRID if k <= largest]
 
 

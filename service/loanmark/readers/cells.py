@@ -1,6 +1,6 @@
 """A block of cells to input values and classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -187,16 +187,14 @@ def examples(block: Block, name: str, rows: Array) -> str:
     return ", ".join(shown) + (f", and {len(rows) - 3:,} more" if len(rows) > 3 else "")
 
 
-def total_rows(block: Block) -> Array:
-    """The rows with a cell that begins or ends with a word such as "Total"."""
+def total_rows(block: Block, numbers: Collection[str] = ()) -> Array:
+    """The rows with a cell that begins or ends with a word such as "Total".
+
+    The columns in `numbers` are known to hold none, and are not searched.
+    """
     pattern = rf"(?i)^\s*({TOTAL_WORDS})\b|\b({TOTAL_WORDS}):?\s*$"
     is_total = np.zeros(len(block), bool)
-    for cells in _text_columns(block):
-        is_total |= cells.str.contains(pattern).fill_null(False).to_numpy()
-    return np.flatnonzero(is_total)
-
-
-def _text_columns(block: Block) -> Iterator[pl.Series]:
     for name, dtype in block.frame.schema.items():
-        if dtype == pl.String:
-            yield block.column(name)
+        if dtype == pl.String and name not in numbers:
+            is_total |= block.column(name).str.contains(pattern).fill_null(False).to_numpy()
+    return np.flatnonzero(is_total)

@@ -105,12 +105,13 @@ class TableScorer:
     ) -> Iterator[Result]:
         """`work` on each block's applicants, their input values and the whole block, on threads."""
         names = self.table.find(self._inputs.names)
+        number_names = self.table.find([column.name for column in self._inputs.numbers])
 
         def read(block: Block) -> tuple[Block, NumberReader, Block, Array, Result]:
             applicants, numbers = block.without_empty_rows(), self._numbers.for_block()
             values = cells.input_values(applicants, names, self._inputs, numbers)
             term_values = self.version.terms.evaluate(values)
-            totals = self._likely_totals(applicants, term_values)
+            totals = self._likely_totals(applicants, term_values, number_names)
             return block, numbers, totals, np.isnan(term_values), work(applicants, values, block)
 
         rows = 0
@@ -135,11 +136,11 @@ class TableScorer:
             for rows in blocks(len(block), width, CELLS_AT_ONCE):
                 yield block.take(rows)
 
-    def _likely_totals(self, applicants: Block, term_values: Array) -> Block:
+    def _likely_totals(self, applicants: Block, term_values: Array, numbers: list[str]) -> Block:
         """The rows that have a word such as "Total", and values unlike any in training."""
         is_flagged = np.logical_or.reduce(self.version.terms.flags(term_values))
         flagged = applicants.take(np.flatnonzero(is_flagged))
-        return flagged.take(cells.total_rows(flagged)) if len(flagged) else flagged
+        return flagged.take(cells.total_rows(flagged, numbers)) if len(flagged) else flagged
 
 
 class _RowNote:
@@ -255,5 +256,10 @@ def _warnings_column(names: list[str], scores: Scores) -> pl.Series:
     rows = np.flatnonzero(scores.flagged)
     if not len(rows):
         return column
-    flagged_terms = (flags.nonzero()[0] for flags in scores.flags.T[rows])
-    return column.scatter(rows, ["; ".join(names[i] for i in terms) for terms in flagged_terms])
+    flags = scores.flags.take(rows, axis=1)
+    parts = [
+        pl.when(pl.Series(flags[term])).then(pl.lit(names[term]))
+        for term in np.flatnonzero(flags.any(axis=1))
+    ]
+    joined = pl.select(pl.concat_str(parts, separator="; ", ignore_nulls=True)).to_series()
+    return column.scatter(rows, joined)

@@ -57,7 +57,8 @@ def cross_validate(
 ) -> dict[str, Validated]:
     """The out-of-fold results of each classifier. Every fold fits its own transform."""
     folds = _Folds(rows, config)
-    ks = [config.k] if config.k else candidate_ks(len(rows.y))
+    under_curves = config.transform_for(len(rows.classes)) == "curves"
+    ks = [config.k] if config.k else candidate_ks(len(rows.y), under_curves)
     validated = folds.validate(config.classifiers, ks, on_progress)
     if not config.k:
         for name, result in validated.items():
@@ -98,7 +99,8 @@ class _Folds:
                 name: _score(name, fitter, ks, rows, rows_by_fold[name][fold]) for name in names
             }
 
-        cells = len(rows.y) * (len(rows.terms) + len(rows.classes))
+        width = len(rows.terms) + len(rows.classes)
+        cells = (len(rows.y) + width) * width  # the rows, and a square matrix such as a Hessian
         run = parallel if cells < SIDE_BY_SIDE_CELLS else map
         totals: dict[str, TalliesByK] = {name: {} for name in names}
         for folds_done, results in enumerate(run(score_fold, range(config.folds)), 1):

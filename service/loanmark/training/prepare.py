@@ -7,6 +7,7 @@ import numpy as np
 from loanmark.arrays import Array
 from loanmark.classifiers import CLASSIFIERS
 from loanmark.errors import LoanmarkError, Message, Option, listed, quoted
+from loanmark.features.curves.basis import build_basis
 from loanmark.features.standard import matrix_columns
 from loanmark.readers import cells
 from loanmark.readers.numbers import NumberReader
@@ -25,7 +26,8 @@ from loanmark.training.named_columns import in_table_spelling
 from loanmark.training.selection import Selection, guard_columns, select
 from loanmark.training.target import find_labels
 
-MAX_MATRIX_COLUMNS = 3000
+MAX_COEFFICIENTS = 3000
+KNOT_SAMPLE_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ def prepare(source: Source, config: Config) -> TrainingData:
         weights=None if weights is None else weights[is_training],
         borrowers=None if borrowers is None else borrowers[is_training],
     )
+    if transform == "curves":
+        _check_curves_fit(rows, diagnostics)
     if labels.positive and config.lending:
         _check_for_leaks(rows, columns, selection, config, diagnostics)
     if diagnostics.questions:
@@ -229,10 +233,10 @@ def _check_can_fit(
         reasons = [f"{column.name} ({column.reason})" for column in selection.left_out]
         advice = Message("Overrule a guard with ", Option("keep"), f": {listed(reasons)}.")
         diagnostics.ask("No column is left to learn from. ", advice)
-    if width > MAX_MATRIX_COLUMNS:
+    if width > MAX_COEFFICIENTS:
         diagnostics.ask(
             f"The columns and their categories need {width:,} coefficients, and the limit is "
-            f"{MAX_MATRIX_COLUMNS:,}. ",
+            f"{MAX_COEFFICIENTS:,}. ",
             Message("Choose fewer with ", Option("features"), " or ", Option("exclude"), "."),
         )
         raise diagnostics.error()
@@ -243,6 +247,19 @@ def _check_can_fit(
         )
     if config.k and config.k > rows:
         diagnostics.ask(Option("k"), f" cannot be above the {rows:,} training rows.")
+
+
+def _check_curves_fit(rows: TrainingRows, diagnostics: Diagnostics) -> None:
+    """Each knot is a coefficient too, and the fit's time grows with the cube of their number."""
+    count = build_basis(rows.terms, rows.values[:, :KNOT_SAMPLE_ROWS]).coefficient_count
+    if count > MAX_COEFFICIENTS:
+        diagnostics.ask(
+            f"The curves of {len(rows.terms):,} columns need {count:,} coefficients, and the limit "
+            f"is {MAX_COEFFICIENTS:,}. ",
+            Message("Choose fewer columns with ", Option("features"), " or ", Option("exclude")),
+            Message(", or give ", Option("transform", "standard"), "."),
+        )
+        raise diagnostics.error()
 
 
 def _check_for_leaks(
