@@ -48,7 +48,7 @@ def compare_fit_times(table_name: str, dataset: Dataset) -> list[str]:
 
     speedup = peer_seconds / our_seconds
     if table_name == "taiwan":
-        ratio = record_ratio("One fit on taiwan: optbinning", speedup, target=2)
+        ratio = record_ratio("One fit on taiwan: optbinning", speedup, target=3)
     else:
         ratio = f"{speedup:.1f}x"
     return [table_name, f"{our_seconds:.3f} s", f"{peer_seconds:.3f} s", ratio]

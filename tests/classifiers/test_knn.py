@@ -83,7 +83,7 @@ def test_a_tied_vote_goes_to_the_commoner_class_and_then_to_the_first():
 def test_larger_ks_are_tried_while_the_largest_is_the_best():
     random = np.random.default_rng(0)
     X = random.normal(size=(2000, 3))
-    status = np.where(random.logistic(size=2000) < X[:, 0] / 2 - 1, "bad", "good")
+    status = np.where(random.logistic(size=2000) < X[:, 0] / 3 - 1, "bad", "good")
     frame = pl.DataFrame(X, list("abc")).with_columns(Status=status)
     knn = loanmark.train(frame, target="Status", positive="bad").manifest.models["knn"]
     tried = [each["k"] for each in knn.learned["accuracy_by_k"]]

@@ -31,13 +31,15 @@ class NumberCells:
         self._block = block
         self._is_stored = block.stored_numbers.get(name)
         self.cells = block.column(name)
-        self.plain, self.is_written = self._cast()
+        whole = _whole_numbers(self.cells)
+        self._may_have_points = whole is None
+        self.plain, self.is_written = self._cast(self.cells if whole is None else whole)
         if self.is_written.any():
             self.cells = self.cells.cast(pl.String).str.strip_chars()
-            self.plain, self.is_written = self._cast()
+            self.plain, self.is_written = self._cast(self.cells)
 
-    def _cast(self) -> tuple[Array, Array]:
-        cells = self.cells
+    @staticmethod
+    def _cast(cells: pl.Series) -> tuple[Array, Array]:
         if cells.dtype.is_decimal():  # by way of text, which rounds as it would from a CSV file
             cells = cells.cast(pl.String)
         values = cells.cast(pl.Float64, strict=False).to_numpy()
@@ -63,7 +65,7 @@ class NumberCells:
     def _points(self) -> tuple[Array, Array]:
         """Which plain texts prove that the point is the decimal mark, and which are ambiguous."""
         nowhere = np.zeros(len(self.cells), bool)
-        if self.cells.dtype != pl.String:
+        if self.cells.dtype != pl.String or not self._may_have_points:
             return nowhere, nowhere
         has_point = self.cells.str.contains(".", literal=True)
         if not has_point.any():
@@ -115,6 +117,14 @@ class NumberCells:
         if self._block.counts_rows:
             return Cell(text, column, row=place)
         return Cell(text, column, line=place)
+
+
+def _whole_numbers(cells: pl.Series) -> pl.Series | None:
+    """The texts as integers, if they all are. That is much quicker than a search for points."""
+    if cells.dtype != pl.String or len(cells) == 0 or "." in (cells[0] or ""):
+        return None
+    whole = cells.cast(pl.Int64, strict=False)
+    return whole if whole.null_count() == cells.null_count() else None
 
 
 def input_values(block: Block, names: Sequence[str], inputs: Inputs, reader: NumberReader) -> Array:

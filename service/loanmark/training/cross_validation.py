@@ -60,7 +60,7 @@ def cross_validate(
     under_curves = config.transform_for(len(rows.classes)) == "curves"
     ks = [config.k] if config.k else candidate_ks(len(rows.y), under_curves)
     validated = folds.validate(config.classifiers, ks, on_progress)
-    if not config.k:
+    if under_curves and not config.k:  # the other transforms keep their textbook results
         for name, result in validated.items():
             _try_larger_ks(folds, name, result, ks[-1])
     return validated
