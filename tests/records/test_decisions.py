@@ -19,13 +19,14 @@ def decide(api, identifier, applicant):
     return api.post("/decisions", json={"id": identifier, "applicant": applicant})
 
 
-def test_a_decision_is_stored_with_only_its_scored_fields(api, applicant):
+def test_a_decision_is_stored_with_only_its_scored_fields(api, lender, applicant):
     sent = applicant | {"Marital": "single", "Home": "Boat", "Job": " FIXED"}
     reply = decide(api, "2020/7 é", sent)
     assert reply.status_code == 201
     prediction = api.post("/predict", json=applicant | {"Home": "boat"}).json()
     assert prediction.items() <= reply.json().items()
     stored = {"applicant": applicant | {"Home": "Boat"}, "outcome": None, "outcome_at": None}
+    stored["identity"] = lender.store.manifest("v2").identity
     assert api.get("/decisions/2020%2F7%20é").json() == reply.json() | stored
 
 

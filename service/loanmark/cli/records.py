@@ -1,4 +1,4 @@
-"""`loanmark records export` and `loanmark records prune`."""
+"""`loanmark records export`, `prune` and `upgrade`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     import polars as pl
 
     from loanmark.records.ledger import Ledger
+    from loanmark.records.record import Selection
+    from loanmark.store import Store
 
-app = Typer(help="Export or delete recorded decisions.", no_args_is_help=True)
+app = Typer(help="Export, delete or upgrade recorded decisions.", no_args_is_help=True)
 DAY = ["%Y-%m-%d"]
 
 
@@ -25,8 +27,9 @@ DAY = ["%Y-%m-%d"]
 def _ledger(models_dir: Path) -> Iterator["Ledger"]:
     from loanmark import settings
     from loanmark.records.ledger import Ledger
+    from loanmark.store import Store
 
-    ledger = Ledger(settings.load(models_dir=models_dir).records_url)
+    ledger = Ledger(settings.load(models_dir=models_dir).records_url, Store(models_dir))
     if (file := ledger.database.file) and not file.exists():
         raise LoanmarkError(
             f"There are no records at {file}. Check --models-dir and LOANMARK_DATABASE_URL."
@@ -35,6 +38,24 @@ def _ledger(models_dir: Path) -> Iterator["Ledger"]:
         yield ledger
     finally:
         ledger.database.close()
+
+
+def _selection_and_target(
+    ledger: "Ledger", store: "Store", version: str | None
+) -> tuple["Selection", str]:
+    """Select a version's records by its identity or, if the folder has lost it, by its name."""
+    from loanmark.records.export import recorded_target
+    from loanmark.records.record import Selection
+
+    try:
+        manifest = store.manifest(version)
+    except LoanmarkError:
+        selection = Selection(version=version)
+        target = recorded_target(ledger, selection)
+        if target is None:
+            raise
+        return selection, target
+    return Selection(manifest.identity if version else None), manifest.labels.target
 
 
 @app.command()
@@ -49,16 +70,17 @@ def export(
     from loanmark.readers import writer
     from loanmark.records.export import export_frames
 
-    target = shared.open_store(models_dir).manifest(version).labels.target
     rows = known = 0
 
     def counted() -> Iterator["pl.DataFrame"]:
         nonlocal rows, known
-        for frame in export_frames(ledger, target, version, since, until):
+        for frame in export_frames(ledger, target, selection):
             rows, known = rows + frame.height, known + frame[target].count()
             yield frame
 
     with _ledger(models_dir) as ledger:
+        selection, target = _selection_and_target(ledger, shared.open_store(models_dir), version)
+        selection = selection._replace(since=since, until=until)
         writer.check_target(output, source=ledger.database.file)
         writer.write(output, counted())
     say(f"Wrote {rows:,} decisions to {output}. {known:,} have an outcome, under {target}.")
@@ -82,3 +104,12 @@ def prune(
     before = before or datetime.now(UTC) - timedelta(days=older_than or 0)
     with _ledger(models_dir) as ledger:
         say(f"Deleted {ledger.prune(before):,} decisions made before {before:%Y-%m-%d %H:%M} UTC.")
+
+
+@app.command()
+def upgrade(models_dir: shared.ModelsDir = shared.MODELS) -> None:
+    """Bring the records to the latest format now, rather than on their first use."""
+    from loanmark.records.tables import FORMAT
+
+    with _ledger(models_dir) as ledger, ledger.database.connect():
+        say(f"The records have format {FORMAT}.")

@@ -1,19 +1,18 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
-import os
-import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from loanmark.errors import LoanmarkError, UnavailableError
+from loanmark.records import sqlite
 from loanmark.records.failures import safe_cause
 from loanmark.records.postgresql import TIMEOUT_SECONDS, postgresql_engine
-from loanmark.records.tables import FORMAT, decisions, metadata, schema
+from loanmark.records.tables import FORMAT, schema
+from loanmark.store import Store
 
 POSTGRESQL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
 SETUP_LOCK_ID = 0x6C6F616E  # "loan" in ASCII
@@ -23,64 +22,67 @@ class Database:
     """The records database.
 
     It connects on first use, so that a server starts and predicts while its database is down.
-    `file` is SQLite's file, or None on PostgreSQL. `insert_new` is the statement that inserts the
-    decisions whose IDs are free, and returns those IDs.
+    `file` is SQLite's file, or None on PostgreSQL. Records of format 1 are upgraded on first use,
+    which needs the `store` of the versions that made them.
     """
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, store: Store | None = None) -> None:
         self.file: Path | None = None
+        self._store = store
         self._is_set_up = False
+        self._file_id: sqlite.FileId | None = None
         self._file_lock = threading.Lock()
 
         scheme, _, address = url.partition("://")
         if scheme == "sqlite" and address.startswith("/") and address not in ("/", "/:memory:"):
             self.file = Path(address.removeprefix("/"))
-            self._engine = _sqlite_engine(self.file)
+            self._engine = sqlite.sqlite_engine(self.file)
         elif scheme in POSTGRESQL_SCHEMES:
             self._engine = postgresql_engine(address)
         else:
             raise LoanmarkError(
                 "LOANMARK_DATABASE_URL must be sqlite:///FILE or postgresql://USER@HOST/DATABASE."
             )
-        insert = sqlite.insert(decisions) if self.file else postgresql.insert(decisions)
-        self.insert_new = insert.on_conflict_do_nothing().returning(decisions.c.id)
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
         """Lend a connection to read with. A database failure becomes an `UnavailableError`."""
         try:
+            if self.file:
+                self._follow_file(self.file)
             if not self._is_set_up:
                 self._set_up()
             with self._engine.connect() as connection:
                 yield connection
         except (sa.exc.SQLAlchemyError, OSError) as error:
+            self._is_set_up = False  # a backup of an earlier format may have been restored
             raise UnavailableError(
                 f"The records database cannot be used now ({safe_cause(error)}). "
                 "Check that it is running, writable and has room, then try again."
             ) from None
 
     @contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
-        """Lend a connection to write with, and commit if the block ends without an error."""
-        with self.connect() as connection:
-            self._begin_write(connection)
-            yield connection
-            connection.commit()
+    def transaction(self, *, erasing: bool = False) -> Iterator[sa.Connection]:
+        """Lend a connection to write with, and commit if the block ends without an error.
 
-    def clear_journal(self) -> None:
-        """Empty SQLite's journal, where the last change's pages, and so an erased row, linger."""
-        if not self.file:
-            return
-        with self.connect() as connection:
-            # The size limit takes effect at the next commit, so make one that changes nothing.
-            connection.exec_driver_sql("PRAGMA journal_size_limit=0")
-            self._begin_write(connection)
-            connection.exec_driver_sql(f"PRAGMA user_version={FORMAT}")
-            connection.commit()
-            connection.exec_driver_sql("PRAGMA journal_size_limit=-1")
+        With `erasing`, the commit leaves nothing in SQLite's journal.
+        """
+        with self.connect() as connection, self._writing(connection, erasing=erasing):
+            yield connection
 
     def close(self) -> None:
         self._engine.dispose()
+
+    @contextmanager
+    def _writing(self, connection: sa.Connection, *, erasing: bool) -> Iterator[None]:
+        with ExitStack() as stack:
+            if self.file:
+                stack.enter_context(sqlite.writing(self.file))
+                if erasing:
+                    stack.enter_context(sqlite.emptying_journal(connection))
+            self._begin_write(connection)
+            yield
+            connection.commit()
 
     def _begin_write(self, connection: sa.Connection) -> None:
         """Begin a transaction that waits only a limited time for its locks."""
@@ -89,45 +91,45 @@ class Database:
         else:
             connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{TIMEOUT_SECONDS}s'")
 
+    def _follow_file(self, file: Path) -> None:
+        """Create SQLite's file if it is missing, and start afresh if another has replaced it."""
+        with self._file_lock:
+            if self._file_id and self._file_id == sqlite.file_id(file):
+                return
+            sqlite.create_private_file(file)
+            if self._file_id:
+                sqlite.wait_for_writers(file)
+            self._is_set_up = False
+            self._file_id = sqlite.file_id(file)
+            self._engine.dispose()
+
     def _set_up(self) -> None:
-        """Create the tables if they are missing, and refuse records of a later format."""
-        self._create_private_file()
+        """Create or upgrade the tables, if need be."""
         with self._engine.connect() as connection:
-            self._begin_write(connection)
-            if not self.file:  # several workers may find the database empty at once
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(SETUP_LOCK_ID)))
-            metadata.create_all(connection)
-            stored_format = connection.scalar(sa.select(schema.c.format))
-            if stored_format is None:
-                connection.execute(schema.insert().values(format=FORMAT))
-            elif stored_format > FORMAT:
-                raise UnavailableError(
-                    f"The records have format {stored_format}, from a later loanmark; this one "
-                    f"reads up to format {FORMAT}. Upgrade loanmark."
-                )
-            connection.commit()
+            if not _is_current(connection):
+                self._upgrade(connection)
         self._is_set_up = True
 
-    def _create_private_file(self) -> None:
-        """Create SQLite's file, if it is missing, so that only its owner can read it."""
-        with self._file_lock:
-            if self.file and not self.file.exists():
-                self.file.parent.mkdir(parents=True, exist_ok=True)
-                os.close(os.open(self.file, os.O_CREAT | os.O_WRONLY, 0o600))
+    def _upgrade(self, connection: sa.Connection) -> None:
+        """Migrate in one transaction, so that a process that is killed leaves no trace of it."""
+        from loanmark.records import migrations  # Alembic is slow to import
+
+        with self._writing(connection, erasing=True):
+            if not self.file:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(SETUP_LOCK_ID)))
+                connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
+            if not _is_current(connection):  # another worker may have held the lock first
+                migrations.upgrade(connection, self._store)
 
 
-def _sqlite_engine(file: Path) -> sa.Engine:
-    engine = sa.create_engine(
-        sa.URL.create("sqlite", database=str(file)),
-        connect_args={"timeout": TIMEOUT_SECONDS, "isolation_level": None},
-        hide_parameters=True,
-    )
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        # Not WAL: before SQLite 3.51.3 a write can race a checkpoint on another connection.
-        connection.execute("PRAGMA journal_mode=PERSIST")
-        connection.execute("PRAGMA synchronous=FULL")
-        connection.execute("PRAGMA secure_delete=ON")
-
-    return engine
+def _is_current(connection: sa.Connection) -> bool:
+    """Whether the records have this loanmark's format. Those of a later one are refused."""
+    if not sa.inspect(connection).has_table(schema.name):
+        return False
+    stored_format = connection.scalar(sa.select(schema.c.format)) or 0
+    if stored_format > FORMAT:
+        raise UnavailableError(
+            f"The records have format {stored_format}, from a later loanmark; this one "
+            f"reads up to format {FORMAT}. Upgrade loanmark."
+        )
+    return stored_format == FORMAT

@@ -5,21 +5,34 @@ from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 
+from loanmark.records import erasure
 from loanmark.records.database import Database
-from loanmark.records.record import Record, current_time, format_time
-from loanmark.records.tables import decisions
+from loanmark.records.origin import Origin
+from loanmark.records.record import Record, Selection, current_time, hash_id, milliseconds
+from loanmark.records.tables import contents, decisions, versions
+from loanmark.store import Store
 
 # Each statement spans few rows: while SQLite reads, nobody can commit.
 PAGE_SIZE = 2000
-RECORD_COLUMNS = [decisions.c[name] for name in Record._fields]
+
+_RECORDS = decisions.join(contents, contents.c.number == decisions.c.number)
+_COLUMNS = {column.name: column for column in [*contents.columns, *decisions.columns]}
+_FIND_VERSION = sa.select(versions.c.identity).where(versions.c.identity == sa.bindparam("wanted"))
+_INSERT_DECISIONS = decisions.insert()
 
 
 class Ledger:
-    """The recorded decisions in the database at `url`."""
+    """The recorded decisions in the database at `url`, which the versions in `store` made."""
 
-    def __init__(self, url: str) -> None:
-        self.database = Database(url)
+    def __init__(self, url: str, store: Store | None = None) -> None:
+        self.database = Database(url, store)
+        insert = sqlite.insert if self.database.file else postgresql.insert
+        self._insert_new_version = insert(versions).on_conflict_do_nothing()
+        self._insert_new_contents = (
+            insert(contents).on_conflict_do_nothing().returning(contents.c.id, contents.c.number)
+        )
 
     def add(self, records: Sequence[Record]) -> list[bool]:
         """Commit the records together. Return, for each, False if its ID was already taken."""
@@ -27,27 +40,49 @@ class Ledger:
         for record in records:
             first_by_id.setdefault(record.id, record)
         # In one order everywhere, so that two servers cannot deadlock on each other's IDs.
-        rows = [first_by_id[decision_id]._asdict() for decision_id in sorted(first_by_id)]
+        rows = [_contents_row(first_by_id[decision_id]) for decision_id in sorted(first_by_id)]
         with self.database.transaction() as connection:
-            added_ids = set(connection.scalars(self.database.insert_new, rows))
+            self._keep_origins(connection, records)
+            added = connection.execute(self._insert_new_contents, rows).all()
+            if added:
+                connection.execute(
+                    _INSERT_DECISIONS,
+                    [_decisions_row(first_by_id[row.id], row.number) for row in added],
+                )
+        added_ids = {row.id for row in added}
         return [record.id in added_ids and first_by_id[record.id] is record for record in records]
 
     def get(self, decision_id: str) -> Record | None:
-        query = sa.select(*RECORD_COLUMNS).where(decisions.c.id == decision_id)
+        names = [name for name in Record._fields if name != "origin"]
+        query = (
+            sa.select(*(_COLUMNS[name] for name in names), versions)
+            .select_from(_RECORDS.join(versions, versions.c.identity == decisions.c.identity))
+            .where(contents.c.id_hash == hash_id(decision_id))
+        )
         with self.database.connect() as connection:
             row = connection.execute(query).first()
-        return Record(*row) if row else None
+        if row is None:
+            return None
+        fields = dict(zip(names, row))
+        fields["risk"] = float(fields["risk"])
+        return Record(**fields, origin=Origin.from_row(*row[len(names) :]))
 
-    def versions_by_id(self, decision_ids: Sequence[str]) -> dict[str, str]:
-        """Return the version that decided each of these IDs. Unknown IDs are left out."""
-        versions = {}
-        query = sa.select(decisions.c.id, decisions.c.version)
+    def origin(self, identity: str) -> Origin:
+        """Return what is kept about the version of a record that has this identity."""
+        query = versions.select().where(versions.c.identity == identity)
         with self.database.connect() as connection:
-            for start in range(0, len(decision_ids), PAGE_SIZE):
-                page_ids = decision_ids[start : start + PAGE_SIZE]
-                for row in connection.execute(query.where(decisions.c.id.in_(page_ids))):
-                    versions[row.id] = row.version
-        return versions
+            return Origin.from_row(*connection.execute(query).one())
+
+    def identities_by_id(self, decision_ids: Sequence[str]) -> dict[str, str]:
+        """Return the identity of the version that decided each ID. Unknown IDs are left out."""
+        identities = {}
+        query = sa.select(contents.c.id, decisions.c.identity).select_from(_RECORDS)
+        for start in range(0, len(decision_ids), PAGE_SIZE):
+            hashes = list(map(hash_id, decision_ids[start : start + PAGE_SIZE]))
+            with self.database.connect() as connection:
+                for row in connection.execute(query.where(contents.c.id_hash.in_(hashes))):
+                    identities[row.id] = row.identity
+        return identities
 
     def set_outcomes(self, outcomes: Mapping[str, str]) -> None:
         """Store each ID's outcome. One that is sent again keeps its first time."""
@@ -56,61 +91,75 @@ class Ledger:
         label = sa.bindparam("label", type_=sa.Text)
         update = (
             decisions.update()
-            .where(decisions.c.id == sa.bindparam("decision_id"))
+            .where(_has_id_hash(sa.bindparam("wanted_hash")))
             .where(decisions.c.outcome.is_distinct_from(label))
             .values(outcome=label, outcome_at=current_time())
         )
         rows = [
-            {"decision_id": decision_id, "label": outcomes[decision_id]}
+            {"wanted_hash": hash_id(decision_id), "label": outcomes[decision_id]}
             for decision_id in sorted(outcomes)
         ]
         with self.database.transaction() as connection:
             connection.execute(update, rows)
 
     def pages(
-        self,
-        fields: Sequence[str],
-        version: str | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
+        self, fields: Sequence[str], selection: Selection | None = None
     ) -> Iterator[Sequence[Any]]:
-        """Yield the period's rows of these fields, oldest first, a page at a time."""
-        columns = [decisions.c[name] for name in fields]
-        query = sa.select(*columns).order_by(decisions.c.number)
-        if version:
-            query = query.where(decisions.c.version == version)
-        for conditions in self._page_conditions(since, until):
+        """Yield the selected records' fields, oldest first, a page at a time. `risk` is text."""
+        columns = [_COLUMNS[name] for name in fields]
+        query = sa.select(*columns).select_from(_RECORDS).order_by(decisions.c.number)
+        for page, conditions in self._pages_of(selection or Selection()):
+            # Without bounds of its own, PostgreSQL may read all of the contents for each page.
+            in_page = contents.c.number.between(page.start, page.stop - 1)
             with self.database.connect() as connection:
-                rows = connection.execute(query.where(*conditions)).all()
+                rows = connection.execute(query.where(in_page, *conditions)).all()
             if rows:
                 yield rows
 
     def erase(self, decision_id: str) -> bool:
-        """Delete one decision, and return whether there was one."""
-        with self.database.transaction() as connection:
-            result = connection.execute(decisions.delete().where(decisions.c.id == decision_id))
-        self.database.clear_journal()
-        return bool(result.rowcount)
+        """Erase one decision, and return whether there was one."""
+        query = sa.select(contents.c.number).where(contents.c.id_hash == hash_id(decision_id))
+        with self.database.transaction(erasing=True) as connection:
+            number = connection.scalar(query)
+            if number is None:
+                return False
+            return bool(erasure.erase(connection, [decisions.c.number == number]))
 
     def prune(self, before: datetime) -> int:
-        """Delete the decisions made before that time, and return how many there were."""
-        deleted_count = 0
-        for conditions in self._page_conditions(since=None, until=before):
-            with self.database.transaction() as connection:
-                result = connection.execute(decisions.delete().where(*conditions))
-                deleted_count += result.rowcount
-        self.database.clear_journal()
-        return deleted_count
+        """Erase the decisions made before that time, and return how many there were."""
+        erased_count = 0
+        for _, conditions in self._pages_of(Selection(until=before)):
+            with self.database.transaction(erasing=True) as connection:
+                erased_count += erasure.erase(connection, conditions)
+        while self.database.file:
+            with self.database.transaction(erasing=True) as connection:
+                if not erasure.free_space(connection, PAGE_SIZE):
+                    break
+        return erased_count
 
-    def _page_conditions(
-        self, since: datetime | None, until: datetime | None
-    ) -> Iterator[list[sa.ColumnElement[bool]]]:
-        """Yield each page's WHERE conditions. Together the pages cover the period."""
-        in_period = []
-        if since:
-            in_period.append(decisions.c.decided_at >= format_time(since))
-        if until:
-            in_period.append(decisions.c.decided_at < format_time(until))
+    def _keep_origins(self, connection: sa.Connection, records: Sequence[Record]) -> None:
+        """Store the records' origins, unless they are there. A restored backup may lack them."""
+        origins = {record.origin.identity: record.origin for record in records}
+        for identity in sorted(origins):
+            if connection.scalar(_FIND_VERSION, {"wanted": identity}) is None:
+                connection.execute(self._insert_new_version, origins[identity].as_row())
+
+    def _pages_of(
+        self, selection: Selection
+    ) -> Iterator[tuple[range, list[sa.ColumnElement[bool]]]]:
+        """Yield each page's numbers and WHERE conditions. Together they cover the selection."""
+        # Comparing expressions keeps the database off these columns' indexes. With one of them it
+        # would go through the whole selection for each page.
+        decided_ms, identity = decisions.c.decided_ms + 0, decisions.c.identity + ""
+        selected = []
+        if selection.identity:
+            selected.append(identity == selection.identity)
+        if selection.version:
+            selected.append(decisions.c.version == selection.version)
+        if selection.since:
+            selected.append(decided_ms >= sa.literal(milliseconds(selection.since), sa.BigInteger))
+        if selection.until:
+            selected.append(decided_ms < sa.literal(milliseconds(selection.until), sa.BigInteger))
 
         number = decisions.c.number
         with self.database.connect() as connection:
@@ -119,4 +168,33 @@ class Ledger:
         if first_number is None or last_number is None:
             return
         for start in range(first_number, last_number + 1, PAGE_SIZE):
-            yield [number >= start, number < start + PAGE_SIZE, *in_period]
+            end = min(start + PAGE_SIZE, last_number + 1)
+            yield range(start, end), [number >= start, number < end, *selected]
+
+
+def _has_id_hash(id_hash: sa.BindParameter[bytes]) -> sa.ColumnElement[bool]:
+    number = sa.select(contents.c.number).where(contents.c.id_hash == id_hash)
+    return decisions.c.number == number.scalar_subquery()
+
+
+def _contents_row(record: Record) -> dict[str, Any]:
+    return {
+        "id_hash": hash_id(record.id),
+        "id": record.id,
+        "decided_at": record.decided_at,
+        "risk": repr(record.risk),
+        "applicant": record.applicant,
+        "answer": record.answer,
+    }
+
+
+def _decisions_row(record: Record, number: int) -> dict[str, Any]:
+    return {
+        "number": number,
+        "decided_ms": milliseconds(datetime.fromisoformat(record.decided_at)),
+        "version": record.version,
+        "identity": record.origin.identity,
+        "decision": record.decision,
+        "outcome": record.outcome,
+        "outcome_at": record.outcome_at,
+    }

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from loanmark.arrays import Array
 from loanmark.errors import ConflictError
 from loanmark.records.drift import Drift, measure_drift
-from loanmark.records.record import parse_applicants
+from loanmark.records.record import Selection, parse_applicants
 from loanmark.scoring.evaluator import Evaluation, Evaluator
 from loanmark.scoring.manifest import RISK
 from loanmark.scoring.version import LabelledRows, Version
@@ -74,11 +74,12 @@ def monitor_version(
     decision_tracker = DecisionTracker()
     drift_tracker = DriftTracker(version)
     outcome_tracker = OutcomeTracker(version)
-    for page in ledger.pages(FIELDS, version.name, since, until):
+    selection = Selection(version.manifest.identity, since=since, until=until)
+    for page in ledger.pages(FIELDS, selection):
         times, decisions, risks, outcomes, applicant_texts = zip(*page)
         values = version.manifest.inputs.encode_rows(parse_applicants(applicant_texts))
         decision_tracker.add(times, decisions)
-        drift_tracker.add(np.array(risks), version.terms.evaluate(values))
+        drift_tracker.add(np.array(list(map(float, risks))), version.terms.evaluate(values))
         outcome_tracker.add(values, decisions, outcomes)
 
     score_drift, *column_drifts = drift_tracker.measure()

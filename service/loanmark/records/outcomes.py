@@ -1,6 +1,6 @@
 """What happened to each loan, in the labels of the version that decided it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, NotRequired
 
@@ -35,19 +35,20 @@ class Attached(TypedDict):
     notes: NotRequired[list[str]]
 
 
-def attach_outcomes(
-    ledger: "Ledger", rows: Sequence[OutcomeRow], labels_of: Callable[[str | None], Labels]
-) -> Attached:
+def attach_outcomes(ledger: "Ledger", rows: Sequence[OutcomeRow], live_labels: Labels) -> Attached:
     """Store all of the outcomes or, if one is at fault, none.
 
-    `labels_of` gives a version's labels. An unknown ID has no version, so it is given None.
+    An unknown ID has no version, so its outcome is checked against `live_labels`.
     """
-    version_by_id = ledger.versions_by_id([row.id for row in rows])
-    cached_labels_of = cache(labels_of)
+    identity_by_id = ledger.identities_by_id([row.id for row in rows])
+
+    @cache
+    def labels_of(identity: str | None) -> Labels:
+        return ledger.origin(identity).outcome_labels(live_labels) if identity else live_labels
 
     outcome_by_id: dict[str, str | None] = {}
     for row in rows:
-        outcome = _class_name(row, cached_labels_of(version_by_id.get(row.id)))
+        outcome = _class_name(row, labels_of(identity_by_id.get(row.id)))
         if row.id in outcome_by_id and outcome_by_id[row.id] != outcome:
             raise InputError(Fault("is given twice, with two outcomes", "id", row.row, row.line))
         outcome_by_id[row.id] = outcome
@@ -55,14 +56,14 @@ def attach_outcomes(
     settled_outcomes = {}
     unknown_ids = []
     for decision_id, outcome in outcome_by_id.items():
-        if decision_id not in version_by_id:
+        if decision_id not in identity_by_id:
             unknown_ids.append(decision_id)
         elif outcome:
             settled_outcomes[decision_id] = outcome
     ledger.set_outcomes(settled_outcomes)
     return {
         "attached": len(settled_outcomes),
-        "still_open": len(version_by_id) - len(settled_outcomes),
+        "still_open": len(identity_by_id) - len(settled_outcomes),
         "unknown_ids": unknown_ids,
     }
 

@@ -1,12 +1,14 @@
 """One decision, as it is kept."""
 
+import hashlib
 import math
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 import orjson
 
+from loanmark.records.origin import Origin
 from loanmark.schema.inputs import UNSEEN, CategoryInput, Inputs, NumberInput
 from loanmark.schema.numerals import numbers_among
 from loanmark.schema.text import Value, canonical, tidy
@@ -15,10 +17,12 @@ from loanmark.scoring.version import Version
 
 # A category that training never saw is kept as it was sent, up to this length.
 MAX_UNSEEN_LENGTH = 200
+ID_HASH_BYTES = 16
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Record(NamedTuple):
-    """A row of the decisions table. `applicant` and `answer` are JSON."""
+    """A decision. `version` is the name of its `origin`. `applicant` and `answer` are JSON."""
 
     id: str
     decided_at: str
@@ -29,6 +33,16 @@ class Record(NamedTuple):
     outcome_at: str | None
     applicant: str
     answer: str
+    origin: Origin
+
+
+class Selection(NamedTuple):
+    """Which records to read: by their version's identity or name, from `since`, before `until`."""
+
+    identity: str | None = None
+    version: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
 
 
 def new_record(
@@ -47,6 +61,7 @@ def new_record(
         outcome_at=None,
         applicant=orjson.dumps(scored_fields(manifest.inputs, applicant)).decode(),
         answer=orjson.dumps({"model": manifest.default_model, **answer}).decode(),
+        origin=Origin.of(manifest),
     )
 
 
@@ -79,6 +94,17 @@ def is_same_applicant(record: Record, inputs: Inputs, applicant: dict[str, Any])
 def parse_applicants(applicant_texts: Iterable[str]) -> list[dict[str, Value]]:
     """Parse many records' `applicant` fields as one JSON array, which is faster than singly."""
     return orjson.loads(f"[{','.join(applicant_texts)}]")
+
+
+def hash_id(decision_id: str) -> bytes:
+    """Return what an ID is indexed by. An index moves its entries about, and leaves copies."""
+    return hashlib.sha256(decision_id.encode()).digest()[:ID_HASH_BYTES]
+
+
+def milliseconds(time: datetime) -> int:
+    """Return a time as milliseconds since 1970. A time without a zone counts as UTC."""
+    zoned_time = time if time.tzinfo else time.replace(tzinfo=UTC)
+    return (zoned_time - _EPOCH) // timedelta(milliseconds=1)
 
 
 def format_time(time: datetime) -> str:

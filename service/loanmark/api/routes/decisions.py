@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 
 from loanmark.api.headers import require_media_type
 from loanmark.api.openapi import describe_request
+from loanmark.api.repeats import is_repeat
 from loanmark.api.replies import reply
 from loanmark.api.schemas.fields import ID_PATTERN
 from loanmark.api.schemas.responses import Decision, StoredDecision
@@ -21,8 +22,11 @@ from loanmark.errors import (
     NotFoundError,
     UnavailableError,
 )
-from loanmark.records.record import Record, is_same_applicant, new_record
+from loanmark.records.record import Record, new_record
 from loanmark.scoring.reasons import DEFAULT_REASONS
+
+# Browsers and HTTP clients take these out of a URL's path.
+DOT_SEGMENTS = (".", "..")
 
 router = APIRouter(tags=["Decisions"])
 
@@ -48,9 +52,9 @@ async def decide(request: Request) -> Response:
     except (InputError, ConflictError):
         # The live version cannot decide this, but an earlier one may have done so already.
         earlier = await _find_record_for_body(service, live, body)
-        if earlier is None or earlier.version == live.version.name:
+        if earlier is None:
             raise
-        return await _reply_to_repeat(service, earlier, body)
+        return _reply_to_repeat(earlier, await _is_repeat(service, earlier, live, body))
 
     if await service.ledger.add(record):
         model = live.version.manifest.default_model
@@ -60,7 +64,11 @@ async def decide(request: Request) -> Response:
     earlier = await _find_record(service, record.id)
     if earlier is None:
         raise UnavailableError("That ID's decision was erased just now. Try again.")
-    return await _reply_to_repeat(service, earlier, body)
+    try:
+        is_same = await _is_repeat(service, earlier, live, body)
+    except InputError:  # the body is sound, but the version that decided had other columns
+        is_same = False
+    return _reply_to_repeat(earlier, is_same)
 
 
 @router.get("/decisions/{id:path}", response_model=StoredDecision)
@@ -70,6 +78,7 @@ async def look_up(request: Request, id: str) -> Response:
     return reply(
         {
             **_decision_body(record),
+            "identity": record.origin.identity,
             "applicant": orjson.loads(record.applicant),
             "outcome": record.outcome,
             "outcome_at": record.outcome_at,
@@ -90,6 +99,8 @@ async def _make_record(service: Service, loaded: LoadedVersion, body: bytes) -> 
     """Validate and score an application, and return its record, which is not yet stored."""
     version = loaded.version
     application = loaded.schemas.application.parse(body)
+    if application["id"] in DOT_SEGMENTS:
+        raise InputError(Fault("cannot be . or .., since no URL could fetch it", "id"))
     if version.manifest.policy is None:
         raise ConflictError(
             f"{version.name} has no policy to decide by. Run: ", Command("set_policy")
@@ -101,17 +112,13 @@ async def _make_record(service: Service, loaded: LoadedVersion, body: bytes) -> 
     return new_record(application["id"], version, application["applicant"], answer)
 
 
-async def _reply_to_repeat(service: Service, record: Record, body: bytes) -> Response:
-    """Reply with the stored decision, provided that the applicant is the same.
+async def _is_repeat(service: Service, record: Record, live: LoadedVersion, body: bytes) -> bool:
+    return await service.executor_for(body).run(is_repeat, record, live, body)
 
-    The body is read by the version that decided, whose columns may not be the live one's.
-    """
-    try:
-        loaded = await service.versions.get(record.version)
-    except NotFoundError:  # as on an old replica during a rollout
-        loaded = await service.versions.get()
-    applicant = loaded.schemas.application.parse(body)["applicant"]
-    if not is_same_applicant(record, loaded.version.manifest.inputs, applicant):
+
+def _reply_to_repeat(record: Record, is_same_applicant: bool) -> Response:
+    """Reply with the stored decision, provided that the applicant is the same."""
+    if not is_same_applicant:
         raise ConflictError("That ID already has a decision, for another applicant. Use a new ID.")
     return reply(_decision_body(record))
 

@@ -8,7 +8,6 @@ from loanmark.api.replies import reply
 from loanmark.api.rows import open_rows
 from loanmark.api.service import service_of
 from loanmark.records.outcomes import Attached, attach_outcomes
-from loanmark.schema.labels import Labels
 
 ATTACH_TIMEOUT_SECONDS = 60
 
@@ -24,20 +23,14 @@ async def outcomes(request: Request) -> Response:
     """Attaches what happened to each loan. A later outcome replaces an earlier one."""
     require_media_type(request, "application/json", *CSV_MEDIA_TYPES)
     service = service_of(request)
-    store = service.versions.store
     live = await service.versions.get()
-
-    def labels_of(version_name: str | None) -> Labels:
-        """Return that version's labels, or the live one's if there is no such version."""
-        if version_name in store.names():
-            return store.manifest(version_name).labels
-        return live.version.manifest.labels
+    live_labels = live.version.manifest.labels
 
     async with service.body_reader.read_rows(request) as body:
         rows = open_rows(request, body, live, service.settings.max_rows)
         outcome_rows = await service.executor_for(body).run(rows.outcomes)
         attached = await service.ledger.run(
-            lambda ledger: attach_outcomes(ledger, outcome_rows, labels_of),
+            lambda ledger: attach_outcomes(ledger, outcome_rows, live_labels),
             timeout_seconds=ATTACH_TIMEOUT_SECONDS,
         )
     return reply({**attached, **rows.notes()})
