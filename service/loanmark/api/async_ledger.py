@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from loanmark.api.executors import Batcher, BoundedExecutor, Result
 from loanmark.errors import UnavailableError
 from loanmark.records.record import Record
+from loanmark.store import Store
 
 if TYPE_CHECKING:
     from loanmark.records.ledger import Ledger
@@ -22,8 +23,9 @@ class AsyncLedger:
     The threads are its own, so that nothing else waits when the database hangs.
     """
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, store: Store) -> None:
         self._url = url
+        self._store = store
         self._ledger: Ledger | None = None
         self._inserts = BoundedExecutor(threads=1, max_jobs=1)
         self._queries = BoundedExecutor(threads=4, max_jobs=256)
@@ -63,7 +65,7 @@ class AsyncLedger:
 
         with self._open_lock:
             if self._ledger is None:
-                self._ledger = Ledger(self._url)
+                self._ledger = Ledger(self._url, self._store)
             return self._ledger
 
 

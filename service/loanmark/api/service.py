@@ -43,7 +43,7 @@ class Service:
         self.draining = False
         self.metrics = Metrics()
         self.versions = VersionCache(Store(settings.models_dir), settings.max_rows)
-        self.ledger = AsyncLedger(settings.records_url)
+        self.ledger = AsyncLedger(settings.records_url, self.versions.store)
 
         self.memory_budget = MemoryBudget(max(settings.queue_bytes, settings.max_body_bytes))
         self.body_reader = BodyReader(settings.max_body_bytes, self.memory_budget)

@@ -59,6 +59,7 @@ class Decision(Prediction):
 class StoredDecision(Decision):
     """A recorded decision, with the applicant's scored fields and the outcome if it is known."""
 
+    identity: str
     applicant: dict[str, Value]
     outcome: str | None
     outcome_at: str | None
