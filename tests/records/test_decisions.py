@@ -49,7 +49,7 @@ def test_a_repeat_outlives_a_version_with_other_columns_or_no_policy(api, lender
 
 
 def test_an_id_must_be_usable(api, applicant):
-    for identifier in ("", " a", "a\x00b", "a\n", "x" * 201, None, 1.5, True):
+    for identifier in ("", ".", "..", " a", "a\x00b", "a\n", "x" * 201, None, 1.5, True):
         assert decide(api, identifier, applicant).json()["errors"][0]["field"] == "id"
     assert api.get("/decisions/a%00b").status_code == 404
 
