@@ -1,10 +1,11 @@
 """Speed of the decision records on SQLite.
 
-`/decisions` is measured against `/predict`, which stores nothing. Then `/monitor`, `records export`
-and `records prune` are timed on a million records.
+`/decisions` is measured against `/predict`, which stores nothing. Then `/monitor`, erasure,
+`records export` and `records prune` are timed on a million records.
 """
 
 import sqlite3
+import statistics
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,20 +19,28 @@ from benchmarks.harness.results import print_table
 from benchmarks.harness.servers import Server, loanmark_serve_command, running_server
 from benchmarks.harness.timing import run_loanmark
 from benchmarks.harness.wrk import UNIQUE_ID, best_load_test, load_test
+from loanmark.records.record import hash_id
 
 RECORD_COUNT = 1_000_000
+ERASURE_COUNT = 100
 
-# Copies decisions under new IDs, each with an outcome drawn from its risk.
+# Copy the first records under new numbers and IDs, each with an outcome drawn from its risk.
 # SQLite's random() is a 64-bit integer, so dividing by 9.2e18 gives a number from 0 to 1.
-COPY_DECISIONS = """
-    INSERT INTO loanmark_decisions
-        (id, outcome, decided_at, version, decision, risk, applicant, answer)
+COPY_CONTENTS = """
+    INSERT INTO loanmark_contents (number, id_hash, id, decided_at, risk, applicant, answer)
     SELECT
-        id || :id_suffix,
-        iif(abs(random()) / 9.2e18 < risk, 'bad', 'good'),
-        decided_at, version, decision, risk, applicant, answer
-    FROM loanmark_decisions
-    LIMIT :limit
+        number + :stored, hash_id('copy-' || (number + :stored)), 'copy-' || (number + :stored),
+        decided_at, risk, applicant, answer
+    FROM loanmark_contents
+    WHERE number <= :count
+"""
+COPY_DECISIONS = """
+    INSERT INTO loanmark_decisions (number, decided_ms, version, identity, decision, outcome)
+    SELECT
+        number + :stored, decided_ms, version, identity, decision,
+        iif(abs(random()) / 9.2e18 < CAST(risk AS REAL), 'bad', 'good')
+    FROM loanmark_decisions JOIN loanmark_contents USING (number)
+    WHERE number <= :count
 """
 
 
@@ -47,9 +56,12 @@ class MonitorResult:
 def fill_database() -> None:
     """Copy the stored decisions until there are `RECORD_COUNT` of them."""
     with closing(sqlite3.connect("models/records.db")) as database:
+        database.create_function("hash_id", 1, hash_id)
         (stored_count,) = database.execute("SELECT count(*) FROM loanmark_decisions").fetchone()
         while stored_count < RECORD_COUNT:
-            parameters = {"id_suffix": f"+{stored_count}", "limit": RECORD_COUNT - stored_count}
+            count = min(stored_count, RECORD_COUNT - stored_count)
+            parameters = {"stored": stored_count, "count": count}
+            database.execute(COPY_CONTENTS, parameters)
             stored_count += database.execute(COPY_DECISIONS, parameters).rowcount
         database.commit()
 
@@ -75,6 +87,14 @@ def measure_monitor(server: Server, applicants: list[dict[str, Any]]) -> Monitor
     )
 
 
+def median_erasure_ms(server: Server) -> float:
+    """Erase some of the copies, one at a time."""
+    numbers = range(RECORD_COUNT, 0, -1000)[:ERASURE_COUNT]
+    replies = [httpx2.delete(f"{server.url}/decisions/copy-{number}") for number in numbers]
+    assert all(reply.status_code == 204 for reply in replies)
+    return 1000 * statistics.median(reply.elapsed.total_seconds() for reply in replies)
+
+
 def main() -> None:
     file = read_arguments().data / german_credit.FILE_NAME
     german_credit.train_with_policy(file)
@@ -86,6 +106,7 @@ def main() -> None:
         decision_rate = best_load_test(f"{server.url}/decisions", decisions).requests_per_second
         fill_database()
         monitor = measure_monitor(server, applicants)
+        erasure_ms = median_erasure_ms(server)
     export = run_loanmark("records", "export", "--output", "records.csv")
     prune = run_loanmark("records", "prune", "--older-than", "0")
 
@@ -95,6 +116,7 @@ def main() -> None:
         ["`/decisions` on SQLite, 16 connections", f"{decision_rate:,.0f} a second: {share}"],
         ["`/monitor` on a million records", monitor_cost],
         ["`/predict` meanwhile, worst p99", f"{monitor.worst_predict_p99_ms:.0f} ms"],
+        ["`DELETE /decisions/{id}`, median", f"{erasure_ms:.0f} ms"],
         ["`records export`", export.time_and_memory()],
         ["`records prune`", prune.time_and_memory()],
     ]
