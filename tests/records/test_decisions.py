@@ -120,7 +120,8 @@ def test_records_of_a_later_format_are_left_alone(lender_copy, applicant):
 def test_an_outcome_is_in_the_labels_of_the_version_that_decided(api, lender_copy, applicant, file):
     decide(api, "a", applicant)
     renamed = sample().with_columns(pl.col("Status").replace({"bad": "default", "good": "paid"}))
-    lender_copy.train(file(renamed), "--target", "Status", "--positive", "default")
+    lender_copy.ok("train", file(renamed), "--target", "Status", "--positive", "default")
+    lender_copy.ok("promote", "v3", "--without-policy")
     until(lambda: api.get("/models").json()["version"] == "v3")
     for label, status in (("default", 422), ("bad", 200)):
         reply = api.post("/outcomes", json={"rows": [{"id": "a", "outcome": label}]})

@@ -67,7 +67,7 @@ def test_four_workers_start_on_an_empty_database_and_one_id_is_stored_once(
 def test_with_no_room_to_write_there_is_a_503_and_no_decision(lender_copy, applicant):
     with serve(lender_copy, access_log=False) as api:
         ask = asker(api, applicant)
-        api.process.rlimit(resource.RLIMIT_FSIZE, (60_000, resource.RLIM_INFINITY))
+        api.process.rlimit(resource.RLIMIT_FSIZE, (120_000, resource.RLIM_INFINITY))
         replies = [ask(0, count) for count in range(120)]
         assert (replies[0].status_code, replies[-1].status_code) == (201, 503)
         assert "decision" not in replies[-1].json()

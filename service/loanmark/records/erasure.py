@@ -23,7 +23,9 @@ def erase(connection: sa.Connection, conditions: Sequence[sa.ColumnElement[bool]
     in_contents = contents.c.number.in_(numbers)
     in_reviews = reviews.c.decision_number.in_(numbers)
     if connection.dialect.name == "sqlite":
-        unused_hash = sa.func.randomblob(ID_HASH_BYTES)  # zeros would not be unique
+        # The hash must stay unique, so the row's number takes its place.
+        padded_number = sa.func.printf(f"%0{ID_HASH_BYTES}d", contents.c.number)
+        unused_hash = sa.cast(padded_number, sa.LargeBinary)
         overwrite = contents.update().values(id_hash=unused_hash, **_zeros(contents))
         connection.execute(overwrite.where(in_contents))
         connection.execute(reviews.update().values(_zeros(reviews)).where(in_reviews))

@@ -1,6 +1,8 @@
 """The queries that put decisions into the database and take them out."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +18,8 @@ from loanmark.store import Store
 
 # Each statement spans few rows: while SQLite reads, nobody can commit.
 PAGE_SIZE = 2000
+# After each step, pruning rests for this share of the time that the step took.
+PRUNE_REST = 0.25
 
 _RECORDS = decisions.join(contents, contents.c.number == decisions.c.number)
 _COLUMNS = {column.name: column for column in [*contents.columns, *decisions.columns]}
@@ -129,13 +133,22 @@ class Ledger:
         """Erase the decisions made before that time, and return how many there were."""
         erased_count = 0
         for _, conditions in self._pages_of(Selection(until=before)):
-            with self.database.transaction(erasing=True) as connection:
+            with self._prune_step() as connection:
                 erased_count += erasure.erase(connection, conditions)
         while self.database.file:
-            with self.database.transaction(erasing=True) as connection:
+            with self._prune_step() as connection:
                 if not erasure.free_space(connection, PAGE_SIZE):
                     break
         return erased_count
+
+    @contextmanager
+    def _prune_step(self) -> Iterator[sa.Connection]:
+        """SQLite keeps no queue for its lock, so without a rest no decision could be stored."""
+        started = time.monotonic()
+        with self.database.transaction(erasing=True) as connection:
+            yield connection
+        if self.database.file:
+            time.sleep(PRUNE_REST * (time.monotonic() - started))
 
     def _keep_origins(self, connection: sa.Connection, records: Sequence[Record]) -> None:
         """Store the records' origins, unless they are there. A restored backup may lack them."""
