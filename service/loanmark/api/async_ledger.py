@@ -15,12 +15,16 @@ if TYPE_CHECKING:
 
 TIMEOUT_SECONDS = 8
 SCAN_TIMEOUT_SECONDS = 600
+# A silent connection is dropped this long before the deadline, so the reply can name the cause.
+DROP_MARGIN_SECONDS = 2
+SCAN_SILENCE_SECONDS = 60
 
 
 class AsyncLedger:
     """A `Ledger` that is opened on first use, and called in threads.
 
-    The threads are its own, so that nothing else waits when the database hangs.
+    The threads are its own, so that nothing else waits when the database hangs. A deadline
+    frees only the caller, so each job also has a limit on PostgreSQL's silence to free its thread.
     """
 
     def __init__(self, url: str, store: Store) -> None:
@@ -41,11 +45,13 @@ class AsyncLedger:
         self, job: Callable[["Ledger"], Result], timeout_seconds: int = TIMEOUT_SECONDS
     ) -> Result:
         """Call `job` with the ledger, to look up or change records by their IDs."""
-        return await _with_deadline(self._queries.run(self._call, job), timeout_seconds)
+        work = self._queries.run(self._call, job, timeout_seconds - DROP_MARGIN_SECONDS)
+        return await _with_deadline(work, timeout_seconds)
 
     async def scan(self, job: Callable[["Ledger"], Result]) -> Result:
         """Call `job` with the ledger, to read many records. Scans run one at a time."""
-        return await _with_deadline(self._scans.run(self._call, job), SCAN_TIMEOUT_SECONDS)
+        work = self._scans.run(self._call, job, SCAN_SILENCE_SECONDS)
+        return await _with_deadline(work, SCAN_TIMEOUT_SECONDS)
 
     def close(self) -> None:
         for executor in (self._inserts, self._queries, self._scans):
@@ -54,10 +60,16 @@ class AsyncLedger:
             self._ledger.database.close()
 
     async def _add_batch(self, _key: None, records: list[Record]) -> list[bool]:
-        return await self._inserts.run(lambda: self._open().add(records))
+        return await self._inserts.run(
+            self._call, lambda ledger: ledger.add(records), TIMEOUT_SECONDS - DROP_MARGIN_SECONDS
+        )
 
-    def _call(self, job: Callable[["Ledger"], Result]) -> Result:
-        return job(self._open())
+    def _call(self, job: Callable[["Ledger"], Result], silence_seconds: int) -> Result:
+        ledger = self._open()
+        from loanmark.records.postgresql import silence_limit  # late, for the reason in `_open`
+
+        with silence_limit(silence_seconds):
+            return job(ledger)
 
     def _open(self) -> "Ledger":
         # SQLAlchemy takes 20 MB that a server without records can spare.
