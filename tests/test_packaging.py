@@ -73,7 +73,7 @@ def test_the_dockerfiles_own_commands_install_start_and_pass_its_health_check(
     environment |= dict(re.findall(r"(?m)^ENV (LOANMARK_\w+)=(.*)", image)) | {
         "LOANMARK_MODELS_DIR": str(lender.folder),
         "LOANMARK_DATABASE_URL": f"sqlite:///{tmp_path}/records.db",
-        "LOANMARK_PORT": str(port := free_port()),
+        "PORT": str(port := free_port()),
     }
     check, entry, command = map(json.loads, re.findall(r"(?m)(?:CMD|ENTRYPOINT) (\[.*)", image))
     refused = subprocess.run([*entry, *command], env=environment, capture_output=True, text=True)

@@ -1,4 +1,5 @@
-# Needs LOANMARK_API_KEY and POSTGRES_PASSWORD in the environment. See docs/deployment.md.
+# Reads its secrets from .env in this folder. docs/postgresql.md says how to make that file.
+# PostgreSQL takes its password only when its volume is new, so keep the file with the volume.
 name: loanmark
 services:
   loanmark:

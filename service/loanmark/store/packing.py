@@ -204,6 +204,12 @@ class _SafeUnpickler(NumpyUnpickler):  # type: ignore[misc]
 def _read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
+    except PermissionError:
+        raise UnavailableError(
+            f"{path.parent.name}/{path.name} cannot be read: this user lacks the permission. "
+            "Run loanmark as the owner of the models folder, or give the folder to this user's "
+            "group with chgrp -R and then chmod -R g+rX."
+        ) from None
     except OSError as error:
         raise _refusal(path, f"cannot be read ({error.strerror})") from None
 
