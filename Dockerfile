@@ -7,7 +7,7 @@ COPY service service
 RUN /opt/loanmark/bin/pip install --no-cache-dir --no-deps . && /opt/loanmark/bin/pip check
 # Some platforms run an image under a user ID of their own, in group 0.
 COPY models models
-RUN chmod -R g=u,o= models
+RUN chmod -R g=u models
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --no-create-home loanmark && install -d -o 10001 -g 0 -m 770 /records
