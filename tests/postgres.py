@@ -55,6 +55,20 @@ class Postgres:
         self._call("pg_ctl", "reload")
         return name
 
+    def offer_ssl(self):
+        """Turn SSL on, with a self-signed certificate for db.example, and return that file."""
+        data = Path(self.folder, "data")
+        request = "req -x509 -nodes -newkey rsa:2048 -subj /CN=db.example"
+        command = [program("openssl"), *f"{request} -keyout server.key -out server.crt".split()]
+        subprocess.run(command, user=self.user, cwd=data, check=True, capture_output=True)
+        self.restart_with("ssl = on")
+        return data / "server.crt"
+
+    def restart_with(self, setting):
+        self.execute(f"ALTER SYSTEM SET {setting}")
+        self._call("pg_ctl", "stop", "--mode=fast")
+        self.start()
+
     def backends(self, database, condition="true"):
         """List the process IDs that serve the clients of the database at this address."""
         rows = self.execute(

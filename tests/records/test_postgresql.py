@@ -12,7 +12,7 @@ from loanmark.errors import LoanmarkError, UnavailableError
 from loanmark.records.database import Database
 from loanmark.records.failures import safe_cause
 from loanmark.records.postgresql import postgresql_engine, silence_limit
-from tests.postgres import running_pgbouncer
+from tests.postgres import running_pgbouncer, running_postgres
 from tests.records.test_durability import asker, assert_stored
 from tests.support import free_port, more, serve, traffic, until
 
@@ -162,6 +162,31 @@ def test_a_failure_to_connect_names_its_cause_and_no_secret(postgres, address, c
         nobody=f"127.0.0.1:{free_port()}",
     )
     assert cause in failure_of(f"postgresql://{address}")
+
+
+def test_each_fault_of_a_certificate_is_named():
+    with running_postgres() as cluster:
+        certificate = cluster.offer_ssl()
+        url = cluster.new_database()
+        verified = f"{url}?sslmode=verify-full&sslrootcert="
+        assert "cannot be read" in failure_of(f"{verified}{certificate}.absent")
+        assert "not trusted" in failure_of(f"{verified}system")
+        assert "another host name" in failure_of(f"{verified}{certificate}")
+        assert ask_database(f"{url}?sslmode=verify-ca&sslrootcert={certificate}") == 1
+
+
+def test_a_commit_that_no_standby_confirms_stays_unseen():
+    with running_postgres() as cluster:
+        url = cluster.new_database()
+        with psycopg.connect(url) as connection:
+            connection.execute("CREATE TABLE t (n int)")
+        cluster.restart_with("synchronous_standby_names = 'absent'")
+        engine = postgresql_engine(url.partition("://")[2])
+        with silence_limit(0.3), pytest.raises(sa.exc.DBAPIError), engine.begin() as connection:
+            connection.execute(sa.text("INSERT INTO t VALUES (1)"))
+        with engine.connect() as connection:
+            assert connection.scalar(sa.text("SELECT count(*) FROM t")) == 0
+        engine.dispose()
 
 
 def test_a_failed_statement_is_named_without_its_values(postgres):

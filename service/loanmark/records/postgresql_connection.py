@@ -28,6 +28,14 @@ class WatchedConnection(psycopg.Connection[Any]):
     """
 
     silence_seconds: float | None = None
+    _is_committing = False
+
+    def commit(self) -> None:
+        self._is_committing = True
+        try:
+            super().commit()
+        finally:
+            self._is_committing = False
 
     def wait(self, gen: PQGen[Result], *arguments: Any, **options: Any) -> Result:
         """Run one exchange with the server. psycopg does all of its waiting here."""
@@ -36,9 +44,11 @@ class WatchedConnection(psycopg.Connection[Any]):
         try:
             return super().wait(_until_silent(gen, self.silence_seconds), *arguments, **options)
         except SilentServerError:
-            # A backend that waits for a lock would otherwise outlive its connection.
-            with suppress(psycopg.Error):
-                self.cancel_safe(timeout=CANCEL_TIMEOUT_SECONDS)
+            # Cancel, or a backend that waits for a lock outlives its connection. But not a commit:
+            # that would reveal a decision which a synchronous standby has not yet confirmed.
+            if not self._is_committing:
+                with suppress(psycopg.Error):
+                    self.cancel_safe(timeout=CANCEL_TIMEOUT_SECONDS)
             self.close()
             raise
 
