@@ -14,7 +14,6 @@ def test_the_identity_follows_the_content_and_not_the_name_or_the_time(lender, m
     assert again.identity == first.identity
     assert len({other.identity, first.identity, with_policy.identity}) == 3
     assert with_policy.model_identity == first.model_identity != other.model_identity
-    assert models.store.name_of(first.identity) == "v2"
 
 
 def test_the_name_of_a_deleted_version_is_not_used_again(models, file):

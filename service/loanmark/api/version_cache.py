@@ -57,14 +57,6 @@ class VersionCache:
         self._others.move_to_end(key)
         return self._others[key]
 
-    async def with_identity(self, identity: str) -> LoadedVersion | None:
-        """Return the version that has this identity, whatever its name, or None if it is gone."""
-        for loaded in [self.live, *self._others.values()]:
-            if loaded and loaded.version.manifest.identity == identity:
-                return loaded
-        name = await asyncio.to_thread(self.store.name_of, identity)
-        return await self.get(name) if name else None
-
     async def refresh(self) -> None:
         """Load the live version if the pointer has changed, or a failed load is due another try.
 

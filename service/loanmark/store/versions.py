@@ -61,11 +61,6 @@ class Store:
                 manifests[name] = self.manifest(name)
         return manifests
 
-    def name_of(self, identity: str) -> str | None:
-        """The newest version that has this identity."""
-        names = [name for name, found in self.manifests().items() if found.identity == identity]
-        return names[-1] if names else None
-
     def manifest(self, name: str | None) -> Manifest:
         """That version's manifest, or the live one's, without loading its models."""
         return packing.read_manifest(self._path(name))
