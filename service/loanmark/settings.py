@@ -1,9 +1,10 @@
 """Every setting, each also a `LOANMARK_*` environment variable."""
 
+import os
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from loanmark.errors import LoanmarkError
@@ -22,19 +23,42 @@ class Settings(BaseSettings):
     port: int = Field(8000, ge=0, le=65535)
     workers: int = Field(1, ge=1)
     api_key: SecretStr = SecretStr("")
+    frontend_key: SecretStr = SecretStr("")
     no_auth: bool = False
     cors_origins: str = ""
     max_body_bytes: int = Field(64 * MIB, ge=1)
     max_rows: int = Field(100_000, ge=1)
     queue_bytes: int = Field(256 * MIB, ge=1)
+    receive_seconds: int = Field(30, ge=1)
     drain_seconds: int = Field(2, ge=0)
     shutdown_seconds: int = Field(20, ge=1)
     access_log: bool = True
 
+    @field_validator("frontend_key")
+    @classmethod
+    def _differs_from_api_key(cls, frontend_key: SecretStr, info: ValidationInfo) -> SecretStr:
+        api_keys = _split_commas(info.data["api_key"].get_secret_value())
+        if set(api_keys).intersection(_split_commas(frontend_key.get_secret_value())):
+            raise ValueError(
+                "a key is also in LOANMARK_API_KEY, so it could read and erase every record. "
+                "Give the frontend a key of its own."
+            )
+        return frontend_key
+
     @property
     def api_keys(self) -> list[str]:
-        """The keys that callers may use. Having several lets one replace another."""
+        """The keys that may use every route. Having several lets one replace another."""
         return _split_commas(self.api_key.get_secret_value())
+
+    @property
+    def frontend_keys(self) -> list[str]:
+        """The keys that may only predict, record a decision and read `/models`."""
+        return _split_commas(self.frontend_key.get_secret_value())
+
+    @property
+    def needs_key(self) -> bool:
+        """Whether callers need a key, as they do once one of either kind is set."""
+        return bool(self.api_keys or self.frontend_keys)
 
     @property
     def origins(self) -> list[str]:
@@ -62,5 +86,17 @@ def load(**overrides: Any) -> Settings:
         messages = []
         for detail in error.errors():
             variable = f"LOANMARK_{detail['loc'][0]}".upper()
-            messages.append(f"{variable}: {detail['msg']}")
+            messages.append(f"{variable}: {detail['msg'].removeprefix('Value error, ')}")
         raise LoanmarkError("\n".join(messages)) from None
+
+
+def load_for_serving(**overrides: Any) -> Settings:
+    """Like `load`, but where no port is given, follow the `PORT` that hosting platforms set."""
+    settings = load(**overrides)
+    port = os.environ.get("PORT", "").strip()
+    if not port or "port" in settings.model_fields_set:
+        return settings
+    try:
+        return load(**overrides | {"port": port})
+    except LoanmarkError:
+        raise LoanmarkError("PORT must be a number from 0 to 65535. Or give --port.") from None

@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 MAX_BATCH_SIZE = 4096
 MAX_FILL_ROUNDS = 4
-BUSY_MESSAGE = "The service is busy with other requests. Try again shortly."
+BUSY_MESSAGE = "The service is busy: its queue of work is full. Try again shortly."
 
 
 class Batcher(Generic[Item, Result]):
@@ -84,9 +84,13 @@ class Batcher(Generic[Item, Result]):
 
 
 class BoundedExecutor:
-    """A thread pool that refuses more work while `max_jobs` jobs are running or waiting."""
+    """A thread pool that refuses more work while `max_jobs` jobs are running or waiting.
 
-    def __init__(self, threads: int, max_jobs: int) -> None:
+    After `timeout_seconds` a job's caller is refused. A job that has begun still runs to its end.
+    """
+
+    def __init__(self, threads: int, max_jobs: int, timeout_seconds: float | None = None) -> None:
+        self._timeout_seconds = timeout_seconds
         self._pool = ThreadPoolExecutor(threads)
         self._free_slots = max_jobs
 
@@ -95,8 +99,16 @@ class BoundedExecutor:
         if self._free_slots == 0:
             raise UnavailableError(BUSY_MESSAGE)
         self._free_slots -= 1
+        timeout = asyncio.timeout(self._timeout_seconds)
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._pool, job, *arguments)
+            async with timeout:
+                return await asyncio.get_running_loop().run_in_executor(self._pool, job, *arguments)
+        except TimeoutError:
+            if not timeout.expired():  # the job's own error
+                raise
+            raise UnavailableError(
+                f"The work was not done in {self._timeout_seconds} s. Send fewer rows at a time."
+            ) from None
         finally:
             self._free_slots += 1
 

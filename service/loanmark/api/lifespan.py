@@ -2,17 +2,15 @@
 
 import asyncio
 import gc
-import signal
 import sys
-import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from types import FrameType
 
 from fastapi import FastAPI
 from starlette.types import Lifespan
 
 from loanmark.api.logs import AccessLog
+from loanmark.api.server_hooks import attach_to_server, stop_if_orphaned
 from loanmark.api.service import Service
 from loanmark.threads import single_threaded_blas
 
@@ -26,11 +24,13 @@ def create_lifespan(service: Service, access_log: AccessLog) -> Lifespan[FastAPI
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with single_threaded_blas():
             await service.versions.refresh()
-            _drain_on_sigterm(service)
+            attach_to_server(service)
             _tune_interpreter()
             polling = asyncio.create_task(_poll(service, access_log))
+            watching = asyncio.create_task(_watch(service))
             yield
             polling.cancel()
+            watching.cancel()
             access_log.flush()
             service.close()
 
@@ -45,6 +45,14 @@ async def _poll(service: Service, access_log: AccessLog) -> None:
         await service.versions.refresh()
 
 
+async def _watch(service: Service) -> None:
+    """Look for overdue bodies and a dead parent. Unlike `_poll`, this never waits for a load."""
+    while True:
+        await asyncio.sleep(POLL_SECONDS)
+        service.body_reader.cancel_overdue()
+        stop_if_orphaned(service)
+
+
 def _tune_interpreter() -> None:
     """Set the garbage collector and the thread switch interval for serving."""
     # A batch makes many small objects and no cycles, so collecting often only costs time.
@@ -52,16 +60,3 @@ def _tune_interpreter() -> None:
     gc.set_threshold(100_000)
     # The event loop waits this long for a busy thread each time that it needs the GIL.
     sys.setswitchinterval(0.001)
-
-
-def _drain_on_sigterm(service: Service) -> None:
-    """Make SIGTERM turn readiness off, then let the server's own handler begin the shutdown."""
-    server_handler = signal.getsignal(signal.SIGTERM)
-    if not callable(server_handler) or threading.current_thread() is not threading.main_thread():
-        return
-
-    def drain(signal_number: int, frame: FrameType | None) -> None:
-        service.draining = True
-        server_handler(signal_number, frame)
-
-    signal.signal(signal.SIGTERM, drain)

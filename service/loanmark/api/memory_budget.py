@@ -1,17 +1,17 @@
-"""The budget of bytes that large request bodies and large replies share."""
+"""Budgets of bytes, which bound what requests and replies hold in memory at once."""
 
 import asyncio
 
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from loanmark.api.executors import BUSY_MESSAGE
 from loanmark.errors import UnavailableError
 from loanmark.settings import MIB
 
 # How long a body or a reply may take to cross the network while it holds its share.
 TRANSFER_SECONDS = 120
 CHUNK_BYTES = MIB
+BUSY_MESSAGE = "The service is busy: other requests fill its memory budget. Try again shortly."
 
 
 class MemoryBudget:
@@ -40,6 +40,25 @@ class MemoryBudget:
         if self._free_bytes < 0:
             raise UnavailableError(BUSY_MESSAGE)
         return MeteredResponse(response, self)
+
+
+class Reservation:
+    """The bytes that one request holds of a budget."""
+
+    size = 0
+    _budget: MemoryBudget | None = None
+
+    def resize(self, budget: MemoryBudget, size: int) -> None:
+        """Hold `size` bytes of `budget` in place of what was held, or refuse the request."""
+        self.release()
+        if size:
+            budget.reserve(size)
+            self._budget, self.size = budget, size
+
+    def release(self) -> None:
+        if self._budget:
+            self._budget.release(self.size)
+            self._budget, self.size = None, 0
 
 
 class MeteredResponse(Response):

@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 from typing_extensions import TypedDict
 
 from loanmark.errors import (
@@ -24,6 +25,7 @@ from loanmark.errors import (
 )
 
 PROBLEM_MEDIA_TYPE = "application/problem+json"
+DETAIL_SCOPE_KEY = "loanmark.problem"
 # Any other error is a bug: it is answered with a 500, and logged.
 EXPECTED_ERRORS = (LoanmarkError, HTTPException, RequestValidationError, ClientDisconnect)
 STATUS_CODES: dict[type, int] = {
@@ -54,6 +56,20 @@ class ProblemDetails(TypedDict):
     errors: list[FaultDetails]
 
 
+class ProblemResponse(Response):
+    """An error reply. It leaves its `detail` in the request's scope, where the log finds it."""
+
+    media_type = PROBLEM_MEDIA_TYPE
+
+    def __init__(self, problem: ProblemDetails, headers: Mapping[str, str]) -> None:
+        super().__init__(orjson.dumps(problem), problem["status"], headers)
+        self._detail = problem["detail"]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope[DETAIL_SCOPE_KEY] = self._detail
+        await super().__call__(scope, receive, send)
+
+
 def status_code_for(error: LoanmarkError) -> int:
     """Return the status of the error's class, or else of its nearest base class that has one."""
     nearest_class = next(base for base in type(error).__mro__ if base in STATUS_CODES)
@@ -76,7 +92,7 @@ def problem_reply(
     }
     all_headers = {"Retry-After": "2"} if status == 503 else {}
     all_headers.update(headers or {})
-    return Response(orjson.dumps(body), status, all_headers, PROBLEM_MEDIA_TYPE)
+    return ProblemResponse(body, all_headers)
 
 
 async def handle_error(request: Request, error: Exception) -> Response:

@@ -18,6 +18,7 @@ from loanmark.store import Store
 from loanmark.threads import cores
 
 SCOPE_KEY = "loanmark"
+LARGE_JOB_SECONDS = 600
 
 
 class ScoreOptions(NamedTuple):
@@ -46,12 +47,14 @@ class Service:
         self.ledger = AsyncLedger(settings.records_url, self.versions.store)
 
         self.memory_budget = MemoryBudget(max(settings.queue_bytes, settings.max_body_bytes))
-        self.body_reader = BodyReader(settings.max_body_bytes, self.memory_budget)
+        self.body_reader = BodyReader(settings, self.memory_budget)
 
         self.applicant_batcher = Batcher(self._score_applicants, idle_turns=1)
         # Two pools, so that a small job never waits behind a large one.
         self.small_jobs = BoundedExecutor(threads=4, max_jobs=512)
-        self.large_jobs = BoundedExecutor(threads=min(2, cores()), max_jobs=64)
+        self.large_jobs = BoundedExecutor(
+            threads=min(2, cores()), max_jobs=64, timeout_seconds=LARGE_JOB_SECONDS
+        )
 
     def executor_for(self, body: bytes) -> BoundedExecutor:
         """Return the executor that suits the size of a request's body."""

@@ -10,7 +10,7 @@ import sys
 import typer
 
 from loanmark.cli import records, scoring, serving, training, versions
-from loanmark.cli.terminal import warn
+from loanmark.cli.terminal import escape_unencodable_output, warn
 from loanmark.errors import LoanmarkError, Message, os_errors_explained
 
 app = typer.Typer(
@@ -42,6 +42,7 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # As an exception, so that half-written files are removed on the way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    escape_unencodable_output()
     try:
         with os_errors_explained():
             app(arguments, prog_name="loanmark")

@@ -21,17 +21,13 @@ if TYPE_CHECKING:
     from loanmark.settings import Settings
 
 SAMPLE = Path(__file__).parent.parent / "sample" / "credit_data.csv"
-# Longer than the 60 idle seconds after which proxies commonly reuse a connection.
-KEEP_ALIVE_SECONDS = 75
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "handlers": {"json": {"class": "loanmark.api.logs.JsonLogHandler"}},
-    "root": {"handlers": ["json"], "level": "WARNING"},
-}
+DEMO_NOTICE = (
+    "The demo's records are not kept: they are deleted when it stops, and it ignores "
+    "LOANMARK_DATABASE_URL. To keep them, use loanmark train and loanmark serve."
+)
 
 Host = Annotated[str | None, Option(help="The address to listen on.  [default: 127.0.0.1]")]
-Port = Annotated[int | None, Option(help="The port to listen on.  [default: 8000]")]
+Port = Annotated[int | None, Option(help="The port to listen on.  [default: $PORT, or 8000]")]
 NoAuth = Annotated[bool, Option("--no-auth", help="A gateway checks callers, so need no key.")]
 
 
@@ -43,9 +39,9 @@ def serve(
     models_dir: shared.ModelsDir = shared.MODELS,
 ) -> None:
     """Serve the live version."""
-    from loanmark.settings import load
+    from loanmark.settings import load_for_serving
 
-    settings = load(
+    settings = load_for_serving(
         host=host, port=port, workers=workers, no_auth=no_auth or None, models_dir=models_dir
     )
     with ExitStack() as cleanup:
@@ -60,12 +56,12 @@ def demo(host: Host = None, port: Port = None, no_auth: NoAuth = False) -> None:
     """Train on the bundled loans and serve them. Nothing is kept afterwards."""
     from loanmark import workflow
     from loanmark.cli import views
-    from loanmark.settings import load
+    from loanmark.settings import load_for_serving
 
     os.environ.pop("LOANMARK_DATABASE_URL", None)
     with tempfile.TemporaryDirectory(prefix="loanmark-demo-") as folder:
         given = {"host": host, "port": port, "no_auth": no_auth or None}
-        settings = _checked(load(**given, workers=1, models_dir=folder))
+        settings = _checked(load_for_serving(**given, workers=1, models_dir=folder))
         with progress("Training") as advance:
             version = workflow.train(SAMPLE, target="Status", positive="bad", on_progress=advance)
         version = workflow.set_policy(version, loss=700, margin=300, refer_share=0.1)
@@ -73,8 +69,10 @@ def demo(host: Host = None, port: Port = None, no_auth: NoAuth = False) -> None:
         views.training(version.manifest)
         address, example = _address(settings), json.dumps(version.manifest.inputs.example)
         headers = "-H 'Content-Type: application/json'"
-        if settings.api_keys:
-            headers += ' -H "Authorization: Bearer ${LOANMARK_API_KEY%%,*}"'
+        if settings.needs_key:
+            variable = "LOANMARK_API_KEY" if settings.api_keys else "LOANMARK_FRONTEND_KEY"
+            headers += f' -H "Authorization: Bearer ${{{variable}%%,*}}"'
+        say(f"\n{DEMO_NOTICE}")
         say(f"\nThe console is at {address}/ and the API reference at {address}/docs. Try:\n")
         say(f"curl {address}/predict {headers} -d {shlex.quote(example)}\n")
         _run(settings)
@@ -93,10 +91,10 @@ def _checked(settings: "Settings") -> "Settings":
     """The settings, unless serving with them would fail or be unsafe. Port 0 becomes a free one."""
     from loanmark.api.middleware.auth import is_loopback
 
-    if not (settings.api_keys or settings.no_auth or is_loopback(settings.host)):
+    if not (settings.needs_key or settings.no_auth or is_loopback(settings.host)):
         raise LoanmarkError(
-            f"Serving on {settings.host} would let anyone ask. Set LOANMARK_API_KEY, or give "
-            "--no-auth if a gateway checks callers."
+            f"Serving on {settings.host} would let anyone ask. Set LOANMARK_API_KEY or "
+            "LOANMARK_FRONTEND_KEY, or give --no-auth if a gateway checks callers."
         )
     if settings.database_url:
         from loanmark.records.database import Database
@@ -115,9 +113,8 @@ def _checked(settings: "Settings") -> "Settings":
 
 
 def _run(settings: "Settings") -> None:
-    import uvicorn
-
     from loanmark.api.logs import log_event
+    from loanmark.cli.workers import run_workers
 
     # Each worker builds its app from the environment.
     os.environ["LOANMARK_MODELS_DIR"] = str(settings.models_dir)
@@ -128,20 +125,7 @@ def _run(settings: "Settings") -> None:
         )
     log_event("info", "listening", address=_address(settings), workers=settings.workers)
     try:
-        uvicorn.run(
-            "loanmark.asgi:app",
-            host=settings.host,
-            port=settings.port,
-            workers=settings.workers,
-            ws="none",
-            access_log=False,
-            server_header=False,
-            log_config=LOGGING,
-            timeout_keep_alive=KEEP_ALIVE_SECONDS,
-            timeout_lame_duck=settings.drain_seconds,
-            timeout_graceful_shutdown=settings.shutdown_seconds,
-            timeout_worker_healthcheck=60,
-        )
+        run_workers(settings)
     except SystemExit as stop:  # uvicorn passes on the SIGTERM that it has dealt with
         if stop.code != 128 + signal.SIGTERM:
             raise

@@ -1,5 +1,6 @@
 """Printing. Users' text is never read as markup, and cannot send the terminal commands."""
 
+import io
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,6 +18,12 @@ def _printable(text: str | Message) -> str:
     """The text with its options as flags, and its control characters spelled out."""
     spelled = text if isinstance(text, str) else text.spelled(flag_spelling)
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], spelled)
+
+
+def escape_unencodable_output() -> None:
+    """Makes standard output spell out a character that its encoding lacks, instead of failing."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def say(text: str | Message = "") -> None:

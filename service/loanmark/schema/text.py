@@ -5,8 +5,12 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from decimal import Context, Decimal
+from typing import Literal
 
 Value = str | int | float | bool | None
+
+# The longest value in a request: the most that a spreadsheet's cell can hold.
+MAX_VALUE_CHARACTERS = 32_767
 
 # What makes a spreadsheet run a cell. Files that we write put an apostrophe before it.
 FORMULA = r"\s*[=+\-@]|[\t\r]"
@@ -22,6 +26,10 @@ _CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})
 _ACCENT = re.compile(r"[\u0300-\u036f\u064b-\u065f]")
 # Letters that Unicode does not split into a plain letter and an accent.
 _PLAIN_LETTERS = str.maketrans("\N{LATIN SMALL LETTER DOTLESS I}łđø", "ildo")
+# No language puts more accents on one letter than this.
+_MAX_ACCENTS = 30
+# An accent is no word character, except for the two of half-width katakana.
+_POSSIBLE_ACCENTS = re.compile(rf"([\W\uff9e\uff9f]{{{_MAX_ACCENTS}}})")
 _EXACT_DIGITS = 60
 _EXACT = Context(prec=_EXACT_DIGITS)
 
@@ -29,6 +37,13 @@ _EXACT = Context(prec=_EXACT_DIGITS)
 def unescaped(text: str) -> str:
     """Text without the apostrophe that kept a spreadsheet from running it."""
     return _ESCAPE.sub("", text)
+
+
+def _normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
+    """Text in a normal form. A run of accents goes in pieces, since sorting one is quadratic."""
+    if len(text) <= _MAX_ACCENTS or text.isascii():
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, piece) for piece in _POSSIBLE_ACCENTS.split(text))
 
 
 def tidy(value: Value) -> str:
@@ -42,7 +57,7 @@ def tidy(value: Value) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     text = format(Decimal(repr(value)), "f") if isinstance(value, float) else str(value)
-    text = " ".join(unicodedata.normalize("NFC", unescaped(text)).split())
+    text = " ".join(_normalized("NFC", unescaped(text)).split())
     if len(text) < _EXACT_DIGITS and _PLAIN_NUMBER.fullmatch(text):
         number = _EXACT.add(Decimal(text.replace(",", ".")), 0)  # adding 0 turns -0 into 0
         whole = number.to_integral_value()
@@ -60,7 +75,7 @@ def words(name: str) -> list[str]:
 
     `MaritalStatus` and `MARITAL_STATUS` give the same, as do `Género` and `genero`.
     """
-    plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", name)))
+    plain = _normalized("NFC", _ACCENT.sub("", _normalized("NFKD", name)))
     spaced = _CAMEL_CASE_BREAK.sub(" ", plain).casefold().translate(_PLAIN_LETTERS)
     # Hindi, Bengali and Thai write vowels as marks (M), which belong to the word like letters (L).
     return "".join(

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from loanmark.api.headers import get_header
 from loanmark.api.logs import AccessLog, describe_error, log_event
 from loanmark.api.metrics import Metrics
-from loanmark.api.problems import problem_reply
+from loanmark.api.problems import DETAIL_SCOPE_KEY, problem_reply
 
 KNOWN_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
 VALID_REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
@@ -20,7 +20,8 @@ VALID_REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
 class AccessLogMiddleware:
     """Middleware that gives each reply an `X-Request-ID`, then logs and counts the request.
 
-    With no `access_log`, requests are only counted. Unexpected errors are logged either way.
+    With no `access_log`, requests are only counted. Unexpected errors, and the cause of each 503,
+    are logged either way.
     """
 
     def __init__(self, app: ASGIApp, metrics: Metrics, access_log: AccessLog | None) -> None:
@@ -64,5 +65,10 @@ class AccessLogMiddleware:
         route = getattr(scope.get("route"), "path_format", "other")
         method = scope["method"] if scope["method"] in KNOWN_METHODS else "other"
         self.metrics.count_request(method, route, status, seconds)
+        if status == 503:  # the detail of any other status could quote an applicant
+            cause = scope.get(DETAIL_SCOPE_KEY)
+            log_event(
+                "warning", "unavailable", request_id=request_id.decode(), route=route, cause=cause
+            )
         if self.access_log and not route.startswith("/health/"):
             self.access_log.add(request_id.decode(), method, route, status, seconds)

@@ -13,6 +13,16 @@ from loanmark.api.problems import problem_reply
 from loanmark.settings import Settings
 
 PUBLIC_PATHS = frozenset({"/", "/docs", "/health/live", "/health/ready"})
+# All that a frontend key may do. A route that is not listed here is closed to it.
+FRONTEND_REQUESTS = frozenset(
+    {
+        ("POST", "/predict"),
+        ("POST", "/predict/batch"),
+        ("POST", "/decisions"),
+        ("GET", "/models"),
+        ("HEAD", "/models"),
+    }
+)
 
 
 class AuthMiddleware:
@@ -21,7 +31,9 @@ class AuthMiddleware:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app = app
         self.no_auth = settings.no_auth
-        self.key_digests = [hashlib.sha256(key.encode()).digest() for key in settings.api_keys]
+        self.needs_key = settings.needs_key
+        self.api_digests = [_digest(key.encode()) for key in settings.api_keys]
+        self.frontend_digests = [_digest(key.encode()) for key in settings.frontend_keys]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -32,15 +44,8 @@ class AuthMiddleware:
 
     def _refusal(self, scope: Scope) -> Response | None:
         """Return the reply that turns this request away, or None if it may pass."""
-        if self.key_digests:
-            path = scope["path"].removeprefix(scope.get("root_path", ""))
-            if self._has_valid_key(scope) or is_public_path(path):
-                return None
-            return problem_reply(
-                401,
-                "Send the API key as the header Authorization: Bearer KEY.",
-                headers={"WWW-Authenticate": "Bearer"},
-            )
+        if self.needs_key:
+            return self._key_refusal(scope)
         if self.no_auth or _is_local_request(scope):
             return None
         return problem_reply(
@@ -49,13 +54,36 @@ class AuthMiddleware:
             "Set LOANMARK_API_KEY, or LOANMARK_NO_AUTH=1 if a gateway checks callers.",
         )
 
-    def _has_valid_key(self, scope: Scope) -> bool:
-        """Whether the bearer token is one of the keys."""
+    def _key_refusal(self, scope: Scope) -> Response | None:
+        """Return the reply to a request without a key that allows it, or None if it has one."""
         scheme, _, token = get_header(scope, b"authorization").partition(b" ")
-        token_digest = hashlib.sha256(token.strip()).digest()
-        # Every key is compared, so that the time taken says nothing about any of them.
-        matches = [hmac.compare_digest(token_digest, digest) for digest in self.key_digests]
-        return any(matches) and scheme.lower() == b"bearer"
+        token_digest = _digest(token.strip()) if scheme.lower() == b"bearer" else b""
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        if _is_among(token_digest, self.api_digests) or is_public_path(path):
+            return None
+        if not _is_among(token_digest, self.frontend_digests):
+            return problem_reply(
+                401,
+                "Send the API key as the header Authorization: Bearer KEY.",
+                headers={"WWW-Authenticate": "Bearer"},
+            )
+        if (scope["method"], path) in FRONTEND_REQUESTS:
+            return None
+        return problem_reply(
+            403,
+            "A frontend key may only predict, record a decision and read /models. "
+            "This request needs a key from LOANMARK_API_KEY.",
+        )
+
+
+def _digest(key: bytes) -> bytes:
+    return hashlib.sha256(key).digest()
+
+
+def _is_among(token_digest: bytes, key_digests: list[bytes]) -> bool:
+    # Every key is compared, so that the time taken says nothing about any of them.
+    matches = [hmac.compare_digest(token_digest, digest) for digest in key_digests]
+    return any(matches)
 
 
 def is_public_path(path: str) -> bool:

@@ -7,6 +7,7 @@ from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from loanmark.api.problems import EXPECTED_ERRORS, handle_error
+from loanmark.api.query_names import check_query_names, query_names_of
 from loanmark.api.service import SCOPE_KEY, Service
 
 
@@ -26,6 +27,7 @@ class DirectDispatchMiddleware:
             for route in router.routes:
                 if isinstance(route, APIRoute) and route.methods == {"POST"}:
                     self.post_routes[route.path] = route
+        self.query_names = {path: query_names_of(route) for path, route in self.post_routes.items()}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scope[SCOPE_KEY] = self.service
@@ -37,6 +39,8 @@ class DirectDispatchMiddleware:
         scope["route"] = route  # as FastAPI's router does
         request = Request(scope, receive)
         try:
+            if scope["query_string"]:
+                check_query_names(scope["query_string"], self.query_names[route.path])
             response = await route.endpoint(request)
         except Exception as error:
             response = await handle_error(request, error)

@@ -16,7 +16,7 @@ router = APIRouter(tags=["Operations"])
 async def live(request: Request) -> Response:
     """The process answers."""
     settings = service_of(request).settings
-    return reply(Health(status="live", needs_key=bool(settings.api_keys)))
+    return reply(Health(status="live", needs_key=settings.needs_key))
 
 
 @router.get("/health/ready", response_model=Readiness)

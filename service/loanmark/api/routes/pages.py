@@ -4,10 +4,11 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import FileResponse
 
 from loanmark.api import openapi
+from loanmark.api.query_names import require_known_query
 from loanmark.api.replies import reply
 from loanmark.api.service import service_of
 from loanmark.errors import NotFoundError
@@ -59,12 +60,12 @@ async def docs() -> Response:
     return await static("docs.html")
 
 
-@router.get("/openapi.json")
+@router.get("/openapi.json", dependencies=[Depends(require_known_query)])
 async def schema(request: Request) -> Response:
     """The OpenAPI document, with the live version's own fields."""
     service = service_of(request)
     loaded = await service.versions.get()
-    keyed = bool(service.settings.api_keys)
+    keyed = service.settings.needs_key
     return reply(
         await service.small_jobs.run(lambda: openapi.document(request.app, loaded, keyed=keyed))
     )

@@ -12,13 +12,13 @@ from loanmark.readers import dates
 from loanmark.readers.numbers import Cell, is_among
 from loanmark.schema.inputs import DateInput, NumberInput, shown_number
 from loanmark.schema.labels import Labels
-from loanmark.schema.text import tidy
+from loanmark.schema.text import MAX_VALUE_CHARACTERS, tidy
 
 # 1 to 200 characters, with no control character, and no space at either end.
 ID_PATTERN = r"^[^\s\x00-\x1f\x7f]([^\x00-\x1f\x7f]{0,198}[^\s\x00-\x1f\x7f])?$"
 
 _NULL = core_schema.none_schema()
-_TEXT = core_schema.str_schema(strict=True)
+_TEXT = core_schema.str_schema(strict=True, max_length=MAX_VALUE_CHARACTERS)
 _BOOLEAN = core_schema.bool_schema(strict=True)
 _INTEGER = core_schema.int_schema(strict=True, gt=-(10**40), lt=10**40)
 _FINITE_NUMBER = core_schema.float_schema(strict=True, allow_inf_nan=False)
@@ -93,7 +93,7 @@ def _text_field(known_values: list[str], other_values: dict[str, Any]) -> Any:
     json_schemas = [{"enum": known_values}, other_values] if known_values else [other_values]
     return _union(
         [_TEXT, _NULL, _INTEGER, _FINITE_NUMBER, _converted(_BOOLEAN, tidy)],
-        error_message="must be text or a number",
+        error_message=f"must be text or a number, of at most {MAX_VALUE_CHARACTERS:,} characters",
         json_schemas=json_schemas,
     )
 

@@ -8,7 +8,6 @@ from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from loanmark.api.schemas.validation import MAX_NAME_LENGTH
 from loanmark.errors import Fault, InputError
 from loanmark.schema.numerals import Mark
 from loanmark.scoring.reasons import DEFAULT_REASONS
@@ -30,12 +29,8 @@ class ScoreQuery(BaseModel, frozen=True):
 
 @lru_cache(maxsize=256)
 def parse_score_query(query_string: bytes) -> ScoreQuery:
-    """Parse a query. An unknown name is refused: ignoring it could answer another question."""
+    """Parse a query, whose names `check_query_names` has passed."""
     parameters = dict(parse_qsl(query_string.decode("latin-1"), keep_blank_values=True))
-    unknown_names = sorted(parameters.keys() - ScoreQuery.model_fields.keys())
-    if unknown_names:
-        message = f"is not among the parameters: {', '.join(ScoreQuery.model_fields)}"
-        raise InputError(Fault(message, field=unknown_names[0][:MAX_NAME_LENGTH]))
     try:
         return ScoreQuery.model_validate(parameters)
     except ValidationError as error:

@@ -12,6 +12,7 @@ from pydantic import FailFast, Field, TypeAdapter, ValidationError, with_config
 from pydantic_core import ErrorDetails, from_json
 from typing_extensions import TypedDict
 
+from loanmark.api.schemas.repeated_keys import find_repeated_key
 from loanmark.errors import MAX_SHOWN, Fault, InputError, TooLargeError, suggestion
 from loanmark.readers.numbers import NumberReader
 from loanmark.schema.inputs import by_column
@@ -46,9 +47,16 @@ def _parse_json(body: bytes) -> Any:
     """Parse a body. pydantic's parsing validator takes quadratic time over unknown fields."""
     body = body.removeprefix(codecs.BOM_UTF8)
     try:
-        return orjson.loads(body)
+        value = orjson.loads(body)
     except orjson.JSONDecodeError:
-        pass
+        value = _parse_leniently(body)
+    repeated_key = find_repeated_key(body, value)
+    if repeated_key is not None:
+        raise InputError(Fault("is given more than once", repeated_key[:MAX_NAME_LENGTH]))
+    return value
+
+
+def _parse_leniently(body: bytes) -> Any:
     try:
         return from_json(body)  # it reads NaN and 1e999, so that their field can be named
     except ValueError as error:
