@@ -1,7 +1,7 @@
 """Reading request bodies within their limits of size, time and memory."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from time import monotonic
 from typing import Any
@@ -35,29 +35,16 @@ class BodyReader:
         self._small_budget = MemoryBudget(SMALL_BODIES_BUDGET_BYTES)
         self._deadlines: dict[asyncio.Task[Any], float] = {}
 
-    async def read_applicant(self, request: Request) -> bytes:
-        """Read the body of a route that takes one applicant.
-
-        What it takes of the budget is held until the request's task ends.
-        """
-        task = _current_task()
-        reservation = Reservation()
-        try:
-            return await self._read(
-                request, task, self._max_applicant_bytes, self._applicant_seconds, reservation
-            )
-        finally:
-            if reservation.size:
-                task.add_done_callback(lambda _: reservation.release())
+    def read_applicant(self, request: Request) -> Awaitable[bytes]:
+        """Read the body of a route that takes one applicant."""
+        return self._read(request, self._max_applicant_bytes, self._applicant_seconds)
 
     @asynccontextmanager
     async def read_rows(self, request: Request) -> AsyncIterator[bytes]:
         """Read a body of many rows, which holds its share of the budget during the block."""
         reservation = Reservation()
         try:
-            yield await self._read(
-                request, _current_task(), self._max_body_bytes, self._rows_seconds, reservation
-            )
+            yield await self._read(request, self._max_body_bytes, self._rows_seconds, reservation)
         finally:
             reservation.release()
 
@@ -69,16 +56,16 @@ class BodyReader:
             task.cancel()
 
     async def _read(
-        self,
-        request: Request,
-        task: asyncio.Task[Any],
-        max_bytes: int,
-        seconds: int,
-        reservation: Reservation,
+        self, request: Request, max_bytes: int, seconds: int, reservation: Reservation | None = None
     ) -> bytes:
-        """Read a body, and refuse it as soon as it is known to pass a limit."""
+        """Read a body, and refuse it as soon as it is known to pass a limit.
+
+        Without a `reservation`, its share of the budget is held until the request's task ends.
+        """
         if int(get_header(request.scope, b"content-length", b"0")) > max_bytes:
             raise _too_large(max_bytes)
+        task = asyncio.current_task()
+        assert task is not None
         body = bytearray()
         self._deadlines[task] = monotonic() + seconds
         try:
@@ -86,16 +73,19 @@ class BodyReader:
                 message = await request.receive()
                 if message["type"] == "http.disconnect":
                     raise ClientDisconnect
-                body += message.pop("body", b"")  # popped, so that a stalled read holds one copy
+                chunk = message.get("body", b"")
                 is_complete = not message.get("more_body")
-                if len(body) > max_bytes:
+                size = len(body) + len(chunk)
+                if size > max_bytes:
                     raise _too_large(max_bytes)
-                if len(body) > SMALL_BODY_BYTES:
-                    reservation.resize(self._large_budget, len(body))
-                elif not is_complete:
-                    reservation.resize(self._small_budget, len(body))
+                if size > SMALL_BODY_BYTES or not is_complete:
+                    budget = self._large_budget if size > SMALL_BODY_BYTES else self._small_budget
+                    reservation = reservation or _reservation_until_done(task)
+                    reservation.resize(budget, size)
                 if is_complete:
-                    return bytes(body)
+                    return b"".join([body, chunk]) if body else chunk
+                body += chunk
+                del message, chunk  # or a stalled read would hold this chunk twice
         except asyncio.CancelledError:
             if task in self._deadlines or task.uncancel():  # the server is shutting down
                 raise
@@ -106,10 +96,10 @@ class BodyReader:
             body.clear()  # an error's traceback would keep it in memory
 
 
-def _current_task() -> asyncio.Task[Any]:
-    task = asyncio.current_task()
-    assert task is not None
-    return task
+def _reservation_until_done(task: asyncio.Task[Any]) -> Reservation:
+    reservation = Reservation()
+    task.add_done_callback(lambda _: reservation.release())
+    return reservation
 
 
 def _too_large(max_bytes: int) -> TooLargeError:

@@ -36,7 +36,8 @@ class Batcher(Generic[Item, Result]):
         batch = self._batches.setdefault(key, [])
         if len(batch) >= MAX_BATCH_SIZE:
             raise UnavailableError(BUSY_MESSAGE)
-        loop = asyncio.get_running_loop()
+        # Asking for the running loop costs a system call before Python 3.12.
+        loop = self._task.get_loop() if self._task else asyncio.get_running_loop()
         future = loop.create_future()
         batch.append((item, future))
         if self._task is None:

@@ -63,8 +63,9 @@ class LimitedHttpProtocol(HttpToolsProtocol):
         super().on_body(body)
 
     def on_response_complete(self) -> None:
-        self._reservation.release()
-        if self.cycle.response_complete:
+        if self._reservation.size:
+            self._reservation.release()
+        if self.cycle.body and self.cycle.response_complete:
             self.cycle.body.clear()  # what had arrived of a refused body
         super().on_response_complete()
 

@@ -1,7 +1,6 @@
 """Authentication: callers need an API key or, where none is set, must be on this machine."""
 
 import hashlib
-import hmac
 from functools import lru_cache
 from ipaddress import IPv6Address, ip_address
 
@@ -32,8 +31,9 @@ class AuthMiddleware:
         self.app = app
         self.no_auth = settings.no_auth
         self.needs_key = settings.needs_key
-        self.api_digests = [_digest(key.encode()) for key in settings.api_keys]
-        self.frontend_digests = [_digest(key.encode()) for key in settings.frontend_keys]
+        # Only digests are compared, so the time that a lookup takes says nothing about a key.
+        self.api_digests = {_digest(key.encode()) for key in settings.api_keys}
+        self.frontend_digests = {_digest(key.encode()) for key in settings.frontend_keys}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -58,10 +58,12 @@ class AuthMiddleware:
         """Return the reply to a request without a key that allows it, or None if it has one."""
         scheme, _, token = get_header(scope, b"authorization").partition(b" ")
         token_digest = _digest(token.strip()) if scheme.lower() == b"bearer" else b""
-        path = scope["path"].removeprefix(scope.get("root_path", ""))
-        if _is_among(token_digest, self.api_digests) or is_public_path(path):
+        if token_digest in self.api_digests:
             return None
-        if not _is_among(token_digest, self.frontend_digests):
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        if is_public_path(path):
+            return None
+        if token_digest not in self.frontend_digests:
             return problem_reply(
                 401,
                 "Send the API key as the header Authorization: Bearer KEY.",
@@ -78,12 +80,6 @@ class AuthMiddleware:
 
 def _digest(key: bytes) -> bytes:
     return hashlib.sha256(key).digest()
-
-
-def _is_among(token_digest: bytes, key_digests: list[bytes]) -> bool:
-    # Every key is compared, so that the time taken says nothing about any of them.
-    matches = [hmac.compare_digest(token_digest, digest) for digest in key_digests]
-    return any(matches)
 
 
 def is_public_path(path: str) -> bool:
