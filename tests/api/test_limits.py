@@ -147,6 +147,7 @@ def test_every_route_refuses_an_unknown_or_repeated_query_name(api):
                 reply = api.request(method, f"{path}?{query}")
                 assert reply.status_code == 422, (method, path, query)
                 assert reply.json()["errors"][0]["field"] == name
+                assert ("more than once" in reply.text) == (name in names)
     assert "Did you mean 'version'?" in api.get("/models?verison=v1").json()["detail"]
     assert api.get("/?from=mail").is_success
 

@@ -4,9 +4,8 @@ from functools import lru_cache
 from urllib.parse import parse_qsl
 
 from fastapi import Request
-from fastapi.dependencies.utils import get_flat_params
-from fastapi.params import Query
 from fastapi.routing import APIRoute
+from pydantic import BaseModel
 
 from loanmark.api.schemas.validation import MAX_NAME_LENGTH
 from loanmark.errors import Fault, InputError, suggestion
@@ -14,8 +13,13 @@ from loanmark.errors import Fault, InputError, suggestion
 
 def query_names_of(route: APIRoute) -> tuple[str, ...]:
     """Return the names that a route declares, in its signature or in its `openapi_extra`."""
-    fields = get_flat_params(route.dependant)
-    names = [field.alias for field in fields if isinstance(field.field_info, Query)]
+    names = []
+    for field in route.dependant.query_params:
+        annotation = field.field_info.annotation
+        if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+            names += [member.alias or name for name, member in annotation.model_fields.items()]
+        else:
+            names.append(field.alias)
     described = (route.openapi_extra or {}).get("parameters", [])
     names += [parameter["name"] for parameter in described if parameter["in"] == "query"]
     return tuple(names)
