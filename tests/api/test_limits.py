@@ -7,8 +7,6 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from loanmark.readers.table import MAX_CELL_CHARACTERS
-from loanmark.schema.text import MAX_VALUE_CHARACTERS
 from loanmark.settings import MIB
 from tests.support import CSV, sample, serve, until
 
@@ -129,7 +127,6 @@ def test_a_long_value_gets_a_quick_422_wherever_it_is(api, applicant):
 
 
 def test_the_longest_values_allowed_are_quick_too(api, applicant):
-    assert MAX_VALUE_CHARACTERS == MAX_CELL_CHARACTERS
     longest = "a" + "\u0301" * 16_383 + "\u0316" * 16_383
     rows = [applicant | {"Home": longest}] * 30
     start = time.monotonic()

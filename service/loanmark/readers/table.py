@@ -9,11 +9,11 @@ import polars as pl
 
 from loanmark.arrays import Array
 from loanmark.errors import Fault, InputError, Message, Part, listed, quoted, suggestion
-from loanmark.schema.text import canonical
+from loanmark.schema.text import MAX_VALUE_CHARACTERS, canonical
 
 MAX_COLUMNS = 2000
 # The most that a spreadsheet's cell can hold.
-MAX_CELL_CHARACTERS = 32_767
+MAX_CELL_CHARACTERS = MAX_VALUE_CHARACTERS
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,6 @@ router = APIRouter(tags=["Decisions"])
 async def decide(request: Request) -> Response:
     """The live version's decision, stored before the reply. Safe to repeat."""
     require_media_type(request, "application/json")
-    if request.scope["query_string"]:
-        raise InputError(Fault("This route takes no query: the live version's policy decides."))
     service = service_of(request)
     live = await service.versions.get()
     body = await service.body_reader.read_applicant(request)
