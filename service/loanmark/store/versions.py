@@ -104,8 +104,9 @@ class Store:
     def _remove_abandoned(self) -> None:
         """Removes what runs that were killed left behind."""
         for scratch in self.folder.glob(f"{SCRATCH_PREFIX}*"):
-            if scratch.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                shutil.rmtree(scratch, ignore_errors=True)
+            with suppress(FileNotFoundError):  # its run has just finished
+                if scratch.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                    shutil.rmtree(scratch, ignore_errors=True)
 
     def _take_next_name(self) -> str:
         """A name that was never used. Its marker stays when the version is deleted."""
