@@ -146,3 +146,10 @@ def test_a_backup_of_either_format_is_opened_when_it_is_moved_over_the_file(rele
         backup.replace(file)
         assert [decide(api, name).status_code for name in ("old", "before")] == [200, 201]
     assert scalar(f"sqlite:///{file}", "PRAGMA integrity_check") == "ok"
+
+
+def test_a_restored_file_that_everybody_can_read_is_made_private(released):
+    write_format_1(f"sqlite:///{released.folder / 'records.db'}", [released_row("old")])
+    (released.folder / "records.db").chmod(0o644)
+    released.ok("records", "upgrade")
+    assert (released.folder / "records.db").stat().st_mode & 0o077 == 0

@@ -138,7 +138,8 @@ def test_near_copies_make_one_reason_that_names_the_right_direction(tmp_path, mo
     frame = with_outcome(3 * rate - 2 * net + other - 1, rate=rate, net=net, other=other)
     version = trained(frame, tmp_path)
     learned = version.manifest.models[model].learned
-    assert learned["reason_groups"] == [{"features": ["rate", "net"], "opposed": ["net"]}]
+    (group,) = learned["reason_groups"]
+    assert (group["features"], group["opposed"]) == (["rate", "net"], ["net"])
     scored = version.predict(frame, model=model, reasons=3)
     assert set(scored["reason_1_text"]) == {"rate is too high", "other is too high", None}
     assert scored["reason_3"].count() == 0
@@ -167,3 +168,12 @@ def test_a_group_falls_short_of_the_lowest_sum_that_training_had(tmp_path):
     scored = version.predict(loans())
     (reason,) = answer(version, {"Income": 5000, "Age": 60, "Rate": 9, "Home": "own"})["reasons"]
     assert reason["shortfall"] == pytest.approx(reason["effect"] - scored["reason_1_effect"].min())
+
+
+def test_a_member_at_its_best_is_not_blamed_for_its_groups_shortfall(tmp_path):
+    random = np.random.default_rng(0)
+    age, savings = random.integers(18, 80, 3000), random.uniform(0, 6, 3000)
+    frame = with_outcome(2 - savings + age / 200, Age=age, Savings=savings)
+    config = '[columns.Age]\ncode = "A"\n[columns.Savings]\ncode = "A"'
+    version = trained(frame, tmp_path, config).with_policy(from_cutoffs(0, 0))
+    assert texts(version, Age=70, Savings=5) == {"Savings": "Savings is too low"}

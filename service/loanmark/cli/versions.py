@@ -87,6 +87,8 @@ def policy(
     refers = is_new and loaded.manifest.policy and loaded.manifest.policy.refer_share
     if refers and len(set(risks.tolist())) < 100 * loaded.manifest.data.folds:
         say("The model gives few different risks, so the share referred can be far from yours.")
+    if config:
+        say("\nOnly the config's [policy] is applied. Any other change in it needs loanmark train.")
     if is_new:
         views.saved(loaded.name, shared.open_store(models_dir))
     else:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -37,10 +38,16 @@ def sqlite_engine(file: Path) -> sa.Engine:
 
 
 def create_private_file(file: Path) -> None:
-    """Create the file, if it is missing, so that only its owner can read it."""
+    """Create the file, if it is missing, so that only its owner can read it.
+
+    One that everybody can read, as a restored backup often is, is made private too.
+    """
     if not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)
         os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
+    elif file.stat().st_mode & stat.S_IROTH:
+        with suppress(OSError):  # it has another owner, or is on a read-only disk
+            file.chmod(0o600)
 
 
 def file_id(file: Path) -> FileId | None:

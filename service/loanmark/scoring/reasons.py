@@ -29,12 +29,14 @@ BLANK_CASE = -2
 class ReasonGroup(TypedDict):
     """Columns that make one reason, by their summed effect: near-copies, or those of one code.
 
-    The reason names the member with the largest effect. One that is `opposed` runs against its
+    The reason names the member with the largest effect or, if none adds risk, the one that is
+    furthest above its own entry in `lowest_effects`. One that is `opposed` runs against its
     near-copies, so its direction would mislead, and it is named only for a blank.
     """
 
     features: list[str]
     opposed: list[str]
+    lowest_effects: list[float]
 
 
 class Reasons(NamedTuple):
@@ -60,9 +62,10 @@ class Explainer:
         self._lowest_effects = model.lowest_effects
         groups: list[ReasonGroup] = learned.get("reason_groups", [])
         self._groups = [
-            (
-                np.array([terms.names.index(name) for name in group["features"]]),
-                np.isin(group["features"], group["opposed"]),
+            _Group(
+                members=np.array([terms.names.index(name) for name in group["features"]]),
+                is_opposed=np.isin(group["features"], group["opposed"]),
+                lowest_effects=np.array(group["lowest_effects"]),
             )
             for group in groups
         ]
@@ -78,8 +81,8 @@ class Explainer:
         shortfalls: how far each effect is above the lowest that it was in training.
         """
         rows = np.arange(len(effects))[:, None]
-        for members, is_opposed in self._groups:
-            _give_sum_to_largest(effects, values, members, is_opposed)
+        for group in self._groups:
+            group.give_sum_to_largest(effects, values)
         ranked = _largest(effects, limit)
         ranked_effects = effects[rows, ranked]
         counts = np.add.reduce(ranked_effects > ROUNDING_NOISE, axis=1)
@@ -99,13 +102,21 @@ class Explainer:
         return Reasons(counts, self._cases.wordings, cases, numbers, ranked_effects, shortfalls)
 
 
-def _give_sum_to_largest(effects: Array, values: Array, members: Array, is_opposed: Array) -> None:
-    """In each row, the member that is named takes the group's effect, and the others -infinity."""
-    member_effects = effects.take(members, axis=1)
-    total = np.add.reduce(member_effects, axis=1)
-    member_effects[is_opposed & ~np.isnan(values[members].T)] = -np.inf
-    effects[:, members] = -np.inf
-    effects[np.arange(len(effects)), members.take(member_effects.argmax(axis=1))] = total
+class _Group(NamedTuple):
+    """A `ReasonGroup` as arrays. `members` are the positions of its terms."""
+
+    members: Array
+    is_opposed: Array
+    lowest_effects: Array
+
+    def give_sum_to_largest(self, effects: Array, values: Array) -> None:
+        """In each row, the member that is named takes the sum, and the others minus infinity."""
+        sizes = effects.take(self.members, axis=1)
+        total = np.add.reduce(sizes, axis=1)
+        sizes[self.is_opposed & ~np.isnan(values[self.members].T)] = -np.inf
+        sizes[sizes.max(axis=1) <= ROUNDING_NOISE] -= self.lowest_effects
+        effects[:, self.members] = -np.inf
+        effects[np.arange(len(effects)), self.members.take(sizes.argmax(axis=1))] = total
 
 
 def _largest(sizes: Array, limit: int) -> Array:

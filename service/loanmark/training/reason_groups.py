@@ -66,13 +66,14 @@ def group_effects(terms: Terms, is_near_copy: Array, effects: Array) -> GroupedE
     groups: list[ReasonGroup] = []
     lowest_effects = effects.min(axis=0)
     for members in _linked(is_near_copy | shares_code):
-        lowest_effects[members] = effects[:, members].sum(axis=1).min()
         groups.append(
             {
                 "features": [terms.names[member] for member in members],
                 "opposed": [terms.names[member] for member in members if is_opposed[member]],
+                "lowest_effects": lowest_effects[members].tolist(),
             }
         )
+        lowest_effects[members] = effects[:, members].sum(axis=1).min()
     return GroupedEffects(groups, lowest_effects)
 
 
