@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from loanmark.arrays import Array, blocks, row_hashes
+from loanmark.arrays import Array, row_hashes
 from loanmark.classifiers import CLASSIFIERS
 from loanmark.errors import listed
+from loanmark.evaluation.tally import Tally
 from loanmark.features.terms import CategoryTerm
 from loanmark.schema.config import Config, TransformName
 from loanmark.scoring.backtest import Backtest
@@ -48,17 +49,16 @@ def train(data: TrainingData, on_progress: OnProgress) -> Version:
     held_out = _held_out(data)
     version = Version("", manifest, models, fingerprints, backtest, held_out=held_out)
 
-    results = {
-        name: _measure(version, name, fitted[name], validated[name], held_out) for name in fitted
-    }
+    test_rows = {name: _test_rows(version, name, held_out) for name in fitted}
+    tested = {name: _test(version, name, test_rows[name]) for name in fitted}
+    results = {name: _results(fitted[name], validated[name], tested[name]) for name in fitted}
     notes = [*data.notes, *_blank_notes(manifest), *_notes(results, data.summary, config.lending)]
     manifest = manifest.model_copy(update={"models": results, "notes": notes})
     version = replace(version, manifest=manifest)
     if backtest is None:
         return version
-    return replace(version, held_out_backtest=_held_out_backtest(version, held_out)).with_policy(
-        None
-    )
+    held_out_backtest = _held_out_backtest(version, test_rows[default], tested[default])
+    return replace(version, held_out_backtest=held_out_backtest).with_policy(None)
 
 
 def _default_model(fitted: dict[str, Fitted], validated: dict[str, Validated]) -> str:
@@ -91,16 +91,14 @@ def _flagged_if_new(rows: TrainingRows) -> Array:
     return flagged
 
 
-def _held_out_backtest(version: Version, held_out: HeldOut) -> Backtest | None:
-    model = version.manifest.default_model
-    input_values, classes, weights = _test_rows(version, model, held_out)
-    if not len(classes):
+def _held_out_backtest(
+    version: Version, rows: LabelledRows, tested: Tally | None
+) -> Backtest | None:
+    if tested is None:
         return None
-    risk, flagged = np.empty(len(classes)), np.empty(len(classes), bool)
-    for rows in blocks(len(classes), len(input_values)):
-        scores = version.score(input_values[:, rows], model)
-        risk[rows], flagged[rows] = scores.probabilities[:, 0], scores.flagged
-    return Backtest(risk, flagged, classes == 0, {}, weights)
+    actual, _, risk = tested.predictions()
+    flagged = np.logical_or.reduce(version.terms.flags(version.terms.evaluate(rows.input_values)))
+    return Backtest(risk, flagged, actual == 0, {}, rows.weights)
 
 
 def _guarantees(config: Config, transform: TransformName) -> list[GuaranteeName]:
@@ -174,18 +172,16 @@ def _test_rows(version: Version, name: str, held_out: HeldOut) -> LabelledRows:
     return held_out.rows
 
 
-def _measure(
-    version: Version, name: str, fitted: Fitted, validated: Validated, held_out: HeldOut
-) -> ModelResults:
-    """One model's results. The held-out rows go through the version, as an applicant would."""
-    rows = _test_rows(version, name, held_out)
-    test = None
-    if len(rows.classes):
-        test = Evaluator(version, [name]).add([rows]).tallies[name].figures()
+def _test(version: Version, name: str, rows: LabelledRows) -> Tally | None:
+    """One model on any held-out rows. They go through the version, as an applicant would."""
+    return Evaluator(version, [name]).add([rows]).tallies[name] if len(rows.classes) else None
+
+
+def _results(fitted: Fitted, validated: Validated, tested: Tally | None) -> ModelResults:
     return ModelResults(
         parameters=fitted.model.classifier.parameters(),
         cross_validation=validated.tally.figures(),
-        test=test,
+        test=None if tested is None else tested.figures(),
         learned=fitted.learned | validated.describe(),
     )
 
