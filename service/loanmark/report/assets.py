@@ -10,6 +10,7 @@ CHART_SCRIPTS = (
     "drawing.js",
     "charts-performance.js",
     "charts-effects.js",
+    "charts-coefficients.js",
     "charts-distributions.js",
     "charts-regions.js",
     "charts-policy.js",

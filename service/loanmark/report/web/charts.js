@@ -10,7 +10,8 @@ const Charts = (() => {
   const { el, note, grid, formatCount, formatPercent, formatSignificant } = Draw;
   const { confusionMatrices, rocCurves, aucByClass, calibrationCurves, accuracyByK } =
     PerformanceCharts;
-  const { effectCurves, reasonGroups, modelCoefficients } = EffectCharts;
+  const { effectCurves, reasonGroups } = EffectCharts;
+  const { modelCoefficients } = CoefficientCharts;
   const { strongestColumn, discriminantScore } = DistributionCharts;
   const { decisionRegions } = RegionCharts;
   const { strategyCurves } = PolicyCharts;
