@@ -2,6 +2,7 @@
 
 import subprocess
 
+from loanmark.api.schemas.requests import EXAMPLE_ID
 from tests.support import LOANMARK, serve
 
 
@@ -13,11 +14,12 @@ def test_the_schema_has_this_lenders_fields_and_examples_that_work(lender_copy):
         assert schemas["Applicant"]["required"] == list(api.get("/models").json()["example"])
 
         post_paths = [path for path, methods in document["paths"].items() if "post" in methods]
-        assert len(post_paths) == 6
+        assert len(post_paths) == 7
         for path in post_paths:
             content = document["paths"][path]["post"]["requestBody"]["content"]
             schema_name = content["application/json"]["schema"]["$ref"].split("/")[-1]
-            assert api.post(path, json=schemas[schema_name]["examples"][0]).is_success
+            example = schemas[schema_name]["examples"][0]
+            assert api.post(path.format(id=EXAMPLE_ID), json=example).is_success
 
 
 def test_models_lists_the_columns_the_figures_and_what_was_left_out(api):

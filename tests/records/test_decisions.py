@@ -26,6 +26,12 @@ def test_a_decision_is_stored_with_only_its_scored_fields(api, lender, applicant
     prediction = api.post("/predict", json=applicant | {"Home": "boat"}).json()
     assert prediction.items() <= reply.json().items()
     stored = {"applicant": applicant | {"Home": "Boat"}, "outcome": None, "outcome_at": None}
+    stored |= {
+        "context": {},
+        "reviews": [],
+        "outcome_date": None,
+        "final_decision": prediction["decision"],
+    }
     stored["identity"] = lender.store.manifest("v2").identity
     assert api.get("/decisions/2020%2F7%20é").json() == reply.json() | stored
 

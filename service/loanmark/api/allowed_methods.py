@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
+from starlette.routing import Match
 
 from loanmark.api.problems import problem_reply
 
@@ -12,11 +13,10 @@ async def handle_wrong_method(
     routers: Iterable[APIRouter], request: Request, error: Exception
 ) -> Response:
     """Answer 405, with every method that the path takes in `Allow`."""
-    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
     methods: set[str] = set()
     for router in routers:
         for route in router.routes:
-            if isinstance(route, APIRoute) and route.path_regex.match(path):
+            if isinstance(route, APIRoute) and route.matches(request.scope)[0] is not Match.NONE:
                 methods.update(route.methods or ())
     if "GET" in methods:
         methods.add("HEAD")

@@ -14,7 +14,16 @@ from loanmark.api.middleware.auth import AuthMiddleware
 from loanmark.api.middleware.dispatch import DirectDispatchMiddleware
 from loanmark.api.problems import EXPECTED_ERRORS, handle_error
 from loanmark.api.query_names import require_known_query
-from loanmark.api.routes import decisions, models, monitor, operations, outcomes, pages, scoring
+from loanmark.api.routes import (
+    decisions,
+    models,
+    monitor,
+    operations,
+    outcomes,
+    pages,
+    reviews,
+    scoring,
+)
 from loanmark.api.service import Service
 from loanmark.settings import Settings
 
@@ -22,6 +31,7 @@ ROUTERS = [
     scoring.router,
     models.router,
     decisions.router,
+    reviews.router,
     outcomes.router,
     monitor.router,
     operations.router,

@@ -18,7 +18,7 @@ from loanmark.readers.numbers import NumberReader
 from loanmark.records.outcomes import OutcomeRow
 from loanmark.schema.labels import UNKNOWN, Labels
 from loanmark.schema.numerals import Mark
-from loanmark.schema.text import Value, unescaped
+from loanmark.schema.text import Value, canonical, unescaped
 from loanmark.scoring.version import LabelledRows
 
 if TYPE_CHECKING:
@@ -72,10 +72,11 @@ class JsonRows:
         return values
 
     def outcomes(self) -> list[OutcomeRow]:
-        """Return each row's ID and outcome."""
-        cells = self._schemas.outcomes.parse_columns(self._body, self._numbers)
+        """Return each row's ID, outcome and date."""
+        rows = self._schemas.outcomes.parse_rows(self._body)
+        cells = self._schemas.outcomes.validate_rows(rows, self._numbers)
         return [
-            OutcomeRow(decision_id, label, row=row)
+            OutcomeRow(decision_id, label, rows[row].get("date"), row=row)
             for row, (decision_id, label) in enumerate(zip(cells["id"], cells["outcome"]))
         ]
 
@@ -107,15 +108,18 @@ class CsvRows:
         from loanmark.readers.table import Block
 
         self._source = table = self._open_table(["id", "outcome"])
-        column_names = table.find(["id", "outcome"])
+        has_dates = "date" in map(canonical, table.names)
+        column_names = table.find(["id", "outcome", "date"] if has_dates else ["id", "outcome"])
         outcome_rows = []
         for block in map(Block.without_empty_rows, table.sound_blocks(column_names)):
             cells = block.frame[column_names].rows()
-            for (id_text, label), line in zip(cells, block.lines.tolist()):
+            for (id_text, label, *date), line in zip(cells, block.lines.tolist()):
                 decision_id = unescaped(id_text or "").strip()
                 if not re.fullmatch(ID_PATTERN, decision_id):
                     raise InputError(Fault("is blank, or is not an ID", "id", line=line))
-                outcome_rows.append(OutcomeRow(decision_id, label, line=line))
+                outcome_rows.append(
+                    OutcomeRow(decision_id, label, date[0] if date else None, line=line)
+                )
         return outcome_rows
 
     def notes(self) -> dict[str, list[str]]:

@@ -30,19 +30,30 @@ def erase(connection: sa.Connection, conditions: Sequence[sa.ColumnElement[bool]
         connection.execute(overwrite.where(in_contents))
         connection.execute(reviews.update().values(_zeros(reviews)).where(in_reviews))
     else:
+        # A review that is being added holds this lock, so it is committed before it is deleted.
+        connection.execute(numbers.with_for_update())
         connection.execute(contents.delete().where(in_contents))
         connection.execute(reviews.delete().where(in_reviews))
     return connection.execute(decisions.delete().where(*conditions)).rowcount
 
 
 def free_space(connection: sa.Connection, max_rows: int) -> int:
-    """Delete overwritten contents from the start of SQLite's table, and return how many.
+    """Delete overwritten contents and reviews from SQLite's tables, and return how many."""
+    oldest_decision = sa.select(sa.func.min(decisions.c.number))
+    is_kept = sa.exists().where(decisions.c.number == reviews.c.decision_number)
+    oldest_review = sa.select(reviews.c.number).where(is_kept).order_by(reviews.c.number).limit(1)
+    return sum(
+        _delete_first_rows(connection, table, connection.scalar(oldest_kept), max_rows)
+        for table, oldest_kept in ((contents, oldest_decision), (reviews, oldest_review))
+    )
 
-    It stops `SPARED_ROWS` short of the oldest decision that is kept, so that no such row moves.
-    """
-    number = contents.c.number
+
+def _delete_first_rows(
+    connection: sa.Connection, table: sa.Table, oldest_kept: int | None, max_rows: int
+) -> int:
+    """Delete from a table's start, to `SPARED_ROWS` short of `oldest_kept` so that it stays put."""
+    number = table.c.number
     last_erased = sa.select(number).order_by(number.desc()).offset(SPARED_ROWS).limit(1)
-    oldest_kept = connection.scalar(sa.select(sa.func.min(decisions.c.number)))
     if oldest_kept is not None:
         last_erased = last_erased.where(number < oldest_kept)
     first_rows = (
@@ -51,7 +62,7 @@ def free_space(connection: sa.Connection, max_rows: int) -> int:
         .order_by(number)
         .limit(max_rows)
     )
-    return connection.execute(contents.delete().where(number.in_(first_rows))).rowcount
+    return connection.execute(table.delete().where(number.in_(first_rows))).rowcount
 
 
 def _zeros(table: sa.Table) -> dict[str, Any]:

@@ -9,11 +9,13 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from loanmark.records import erasure
+from loanmark.records import erasure, listing
 from loanmark.records.database import Database
 from loanmark.records.origin import Origin
 from loanmark.records.record import Record, Selection, current_time, hash_id, milliseconds
-from loanmark.records.tables import contents, decisions, versions
+from loanmark.records.review import Review, ReviewDecision, ReviewedRecord
+from loanmark.records.search import Filters, Page, Position
+from loanmark.records.tables import contents, decisions, reviews, versions
 from loanmark.store import Store
 
 # Each statement spans few rows: while SQLite reads, nobody can commit.
@@ -71,6 +73,12 @@ class Ledger:
         fields["risk"] = float(fields["risk"])
         return Record(**fields, origin=Origin.from_row(*row[len(names) :]))
 
+    def get_reviewed(self, decision_id: str) -> ReviewedRecord | None:
+        return listing.find_decision(self.database, decision_id)
+
+    def search(self, filters: Filters, limit: int, after: Position | None = None) -> Page:
+        return listing.list_decisions(self.database, filters, limit, after)
+
     def origin(self, identity: str) -> Origin:
         """Return what is kept about the version of a record that has this identity."""
         query = versions.select().where(versions.c.identity == identity)
@@ -88,23 +96,66 @@ class Ledger:
                     identities[row.id] = row.identity
         return identities
 
-    def set_outcomes(self, outcomes: Mapping[str, str]) -> None:
-        """Store each ID's outcome. One that is sent again keeps its first time."""
+    def add_review(
+        self, decision_id: str, decision: ReviewDecision, officer: str, note: str | None = None
+    ) -> Review | None:
+        """Add a review and return it, or return None if no decision has that ID."""
+        mark_reviewed = (
+            decisions.update()
+            .where(_has_id_hash(hash_id(decision_id)))
+            .values(review=decision)
+            .returning(decisions.c.number)
+        )
+        with self.database.transaction() as connection:
+            # The update comes first: its lock puts this in line with other reviews and erasures.
+            number = connection.scalar(mark_reviewed)
+            if number is None:
+                return None
+            review = Review(
+                decision=decision, officer=officer, note=note, reviewed_at=current_time()
+            )
+            connection.execute(reviews.insert(), {"decision_number": number, **review})
+        return review
+
+    def set_outcomes(
+        self, outcomes: Mapping[str, str], dates: Mapping[str, str] | None = None
+    ) -> None:
+        """Store each ID's outcome, with its date if `dates` has one.
+
+        An outcome that is sent again keeps its first time, and its date unless it has a new one.
+        """
         if not outcomes:
             return
-        label = sa.bindparam("label", type_=sa.Text)
+        label, date = sa.bindparam("label", type_=sa.Text), sa.bindparam("date", type_=sa.Text)
+        is_new = decisions.c.outcome.is_distinct_from(label)
+        stored_date = decisions.c.outcome_date
+        has_new_date = stored_date.is_distinct_from(sa.func.coalesce(date, stored_date))
         update = (
             decisions.update()
-            .where(_has_id_hash(sa.bindparam("wanted_hash")))
-            .where(decisions.c.outcome.is_distinct_from(label))
-            .values(outcome=label, outcome_at=current_time())
+            .where(_has_id_hash(sa.bindparam("wanted_hash")), is_new | has_new_date)
+            .values(
+                outcome=label,
+                outcome_at=sa.case((is_new, current_time()), else_=decisions.c.outcome_at),
+                outcome_date=date,
+            )
         )
+        dates = dates or {}
         rows = [
-            {"wanted_hash": hash_id(decision_id), "label": outcomes[decision_id]}
-            for decision_id in sorted(outcomes)
+            {"wanted_hash": hash_id(decision_id), "label": outcome, "date": dates.get(decision_id)}
+            for decision_id, outcome in sorted(outcomes.items())
         ]
         with self.database.transaction() as connection:
             connection.execute(update, rows)
+
+    def clear_outcome(self, decision_id: str) -> bool:
+        """Remove a decision's outcome, if any. Return whether there is such a decision."""
+        update = (
+            decisions.update()
+            .where(_has_id_hash(hash_id(decision_id)))
+            .values(outcome=None, outcome_at=None, outcome_date=None)
+        )
+        with self.database.transaction() as connection:
+            return bool(connection.execute(update).rowcount)
 
     def pages(
         self, fields: Sequence[str], selection: Selection | None = None
@@ -185,7 +236,7 @@ class Ledger:
             yield range(start, end), [number >= start, number < end, *selected]
 
 
-def _has_id_hash(id_hash: sa.BindParameter[bytes]) -> sa.ColumnElement[bool]:
+def _has_id_hash(id_hash: bytes | sa.BindParameter[bytes]) -> sa.ColumnElement[bool]:
     number = sa.select(contents.c.number).where(contents.c.id_hash == id_hash)
     return decisions.c.number == number.scalar_subquery()
 
@@ -198,6 +249,7 @@ def _contents_row(record: Record) -> dict[str, Any]:
         "risk": repr(record.risk),
         "applicant": record.applicant,
         "answer": record.answer,
+        "context": record.context,
     }
 
 

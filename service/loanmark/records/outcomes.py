@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, NotRequired
 from typing_extensions import TypedDict
 
 from loanmark.errors import Fault, InputError
+from loanmark.records.outcome_dates import parse_outcome_date
 from loanmark.schema.labels import UNKNOWN, UNLABELLED, Labels
 from loanmark.schema.text import Value
 
@@ -15,10 +16,14 @@ if TYPE_CHECKING:
 
 
 class OutcomeRow(NamedTuple):
-    """One outcome that a caller sent. It has a `row` in JSON, and a `line` in a table."""
+    """One outcome that a caller sent. It has a `row` in JSON, and a `line` in a table.
+
+    Neither `label` nor `date` has been checked yet.
+    """
 
     id: str
     label: Value
+    date: object = None
     row: int | None = None
     line: int | None = None
 
@@ -53,6 +58,8 @@ def attach_outcomes(ledger: "Ledger", rows: Sequence[OutcomeRow], live_labels: L
             raise InputError(Fault("is given twice, with two outcomes", "id", row.row, row.line))
         outcome_by_id[row.id] = outcome
 
+    date_by_id = _dates_by_id(rows)
+
     settled_outcomes = {}
     unknown_ids = []
     for decision_id, outcome in outcome_by_id.items():
@@ -60,12 +67,25 @@ def attach_outcomes(ledger: "Ledger", rows: Sequence[OutcomeRow], live_labels: L
             unknown_ids.append(decision_id)
         elif outcome:
             settled_outcomes[decision_id] = outcome
-    ledger.set_outcomes(settled_outcomes)
+    ledger.set_outcomes(settled_outcomes, date_by_id)
     return {
         "attached": len(settled_outcomes),
         "still_open": len(identity_by_id) - len(settled_outcomes),
         "unknown_ids": unknown_ids,
     }
+
+
+def _dates_by_id(rows: Sequence[OutcomeRow]) -> dict[str, str]:
+    """Return the date of each ID that was sent with one, in ISO 8601."""
+    date_by_id: dict[str, str] = {}
+    for row in rows:
+        try:
+            date = parse_outcome_date(row.date)
+        except ValueError as error:
+            raise InputError(Fault(str(error), "date", row.row, row.line)) from None
+        if date and date_by_id.setdefault(row.id, date) != date:
+            raise InputError(Fault("is given twice, with two dates", "id", row.row, row.line))
+    return date_by_id
 
 
 def _class_name(row: OutcomeRow, labels: Labels) -> str | None:

@@ -22,7 +22,10 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Record(NamedTuple):
-    """A decision. `version` is the name of its `origin`. `applicant` and `answer` are JSON."""
+    """A decision. `version` is the name of its `origin`.
+
+    `applicant`, `answer` and `context` are JSON.
+    """
 
     id: str
     decided_at: str
@@ -34,6 +37,7 @@ class Record(NamedTuple):
     applicant: str
     answer: str
     origin: Origin
+    context: str | None = None
 
 
 class Selection(NamedTuple):
@@ -46,7 +50,11 @@ class Selection(NamedTuple):
 
 
 def new_record(
-    decision_id: str, version: Version, applicant: dict[str, Any], answer: Answer
+    decision_id: str,
+    version: Version,
+    applicant: dict[str, Any],
+    answer: Answer,
+    context: dict[str, Value] | None = None,
 ) -> Record:
     """Make the record of an answer that the version's default model has just given."""
     manifest = version.manifest
@@ -62,6 +70,7 @@ def new_record(
         applicant=orjson.dumps(scored_fields(manifest.inputs, applicant)).decode(),
         answer=orjson.dumps({"model": manifest.default_model, **answer}).decode(),
         origin=Origin.of(manifest),
+        context=orjson.dumps(context).decode() if context else None,
     )
 
 

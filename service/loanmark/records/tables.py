@@ -53,15 +53,10 @@ decisions = sa.Table(
     sa.Column("outcome", sa.Text),
     sa.Column("outcome_at", sa.Text),
     sa.Column("outcome_date", sa.Text),
-    sa.Index("loanmark_decisions_by_time", "decided_ms", "number"),
-    sa.Index("loanmark_decisions_by_kind", "decision", "decided_ms", "number"),
-    sa.Index("loanmark_decisions_by_identity", "identity", "decided_ms", "number"),
+    # For `listing`. Given an index on the time alone, PostgreSQL would scan that one instead.
+    sa.Index("loanmark_decisions_by_kind", "decision", "review", "decided_ms", "number"),
     sa.Index(
-        "loanmark_decisions_reviewed",
-        "decided_ms",
-        "number",
-        sqlite_where=sa.text("review IS NOT NULL"),
-        postgresql_where=sa.text("review IS NOT NULL"),
+        "loanmark_decisions_by_version", "version", "decision", "review", "decided_ms", "number"
     ),
 )
 

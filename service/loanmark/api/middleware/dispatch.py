@@ -12,11 +12,11 @@ from loanmark.api.service import SCOPE_KEY, Service
 
 
 class DirectDispatchMiddleware:
-    """Middleware that calls the POST routes itself, and hands all other requests to `app`.
+    """Middleware that calls the POST routes with fixed paths, and hands all else to `app`.
 
     POST routes read their own bodies and queries, so FastAPI's layers would add nothing but more
-    time than the model takes. Such a route must have a fixed path, take only the request, and
-    return a `Response`. Either way, the route finds the service with `service_of`.
+    time than the model takes. Such a route must take only the request, and return a `Response`.
+    Either way, the route finds the service with `service_of`.
     """
 
     def __init__(self, app: ASGIApp, routers: Iterable[APIRouter], service: Service) -> None:
@@ -25,7 +25,11 @@ class DirectDispatchMiddleware:
         self.post_routes: dict[str, APIRoute] = {}
         for router in routers:
             for route in router.routes:
-                if isinstance(route, APIRoute) and route.methods == {"POST"}:
+                if (
+                    isinstance(route, APIRoute)
+                    and route.methods == {"POST"}
+                    and "{" not in route.path
+                ):
                     self.post_routes[route.path] = route
         self.query_names = {path: query_names_of(route) for path, route in self.post_routes.items()}
 

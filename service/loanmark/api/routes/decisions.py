@@ -1,34 +1,30 @@
-"""The routes that make, fetch and erase recorded decisions."""
+"""The routes that make, list, fetch and erase recorded decisions."""
 
-import re
-from typing import Any
+from typing import Annotated, Any
 
 import orjson
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
+from loanmark.api.decision_paths import DecisionRoute, no_such_decision, require_possible_id
 from loanmark.api.headers import require_media_type
 from loanmark.api.openapi import describe_request
 from loanmark.api.repeats import is_repeat
 from loanmark.api.replies import reply
-from loanmark.api.schemas.fields import ID_PATTERN
-from loanmark.api.schemas.responses import Decision, StoredDecision
+from loanmark.api.schemas.context import validate_context
+from loanmark.api.schemas.listing import ListQuery
+from loanmark.api.schemas.responses import Decision, DecisionPage, StoredDecision
 from loanmark.api.service import ScoreOptions, Service, service_of
 from loanmark.api.version_cache import LoadedVersion
-from loanmark.errors import (
-    Command,
-    ConflictError,
-    Fault,
-    InputError,
-    NotFoundError,
-    UnavailableError,
-)
+from loanmark.errors import Command, ConflictError, Fault, InputError, UnavailableError
 from loanmark.records.record import Record, new_record
+from loanmark.records.review import ReviewedRecord
+from loanmark.records.search import Position
 from loanmark.scoring.reasons import DEFAULT_REASONS
 
 # Browsers and HTTP clients take these out of a URL's path.
 DOT_SEGMENTS = (".", "..")
 
-router = APIRouter(tags=["Decisions"])
+router = APIRouter(tags=["Decisions"], route_class=DecisionRoute)
 
 
 @router.post(
@@ -69,27 +65,38 @@ async def decide(request: Request) -> Response:
     return _reply_to_repeat(earlier, is_same)
 
 
-@router.get("/decisions/{id:path}", response_model=StoredDecision)
-async def look_up(request: Request, id: str) -> Response:
-    """The applicant's scored fields, the answer, its time and the outcome."""
-    record = await _require_record(service_of(request), id)
+@router.get("/decisions", response_model=DecisionPage)
+async def list_decisions(request: Request, query: Annotated[ListQuery, Query()]) -> Response:
+    """The recorded decisions that pass the filters, newest first, a page at a time."""
+    filters = query.filters()
+    after = None if query.cursor is None else Position.from_cursor(query.cursor)
+    page = await service_of(request).ledger.run(
+        lambda ledger: ledger.search(filters, query.limit, after)
+    )
     return reply(
         {
-            **_decision_body(record),
-            "identity": record.origin.identity,
-            "applicant": orjson.loads(record.applicant),
-            "outcome": record.outcome,
-            "outcome_at": record.outcome_at,
+            "decisions": [_stored_decision_body(record) for record in page.records],
+            "next": page.next.as_cursor() if page.next else None,
         }
     )
 
 
+@router.get("/decisions/{id:path}", response_model=StoredDecision)
+async def look_up(request: Request, id: str) -> Response:
+    """The applicant's scored fields, the context, the answer, the reviews and the outcome."""
+    require_possible_id(id)
+    record = await service_of(request).ledger.run(lambda ledger: ledger.get_reviewed(id))
+    if record is None:
+        raise no_such_decision()
+    return reply(_stored_decision_body(record))
+
+
 @router.delete("/decisions/{id:path}", status_code=204)
 async def erase(request: Request, id: str) -> Response:
-    """Erases the decision, with its applicant and its outcome."""
-    service = service_of(request)
-    await _require_record(service, id)
-    await service.ledger.run(lambda ledger: ledger.erase(id))
+    """Erases the decision, with its applicant, its context, its reviews and its outcome."""
+    require_possible_id(id)
+    if not await service_of(request).ledger.run(lambda ledger: ledger.erase(id)):
+        raise no_such_decision()
     return Response(status_code=204)
 
 
@@ -99,6 +106,7 @@ async def _make_record(service: Service, loaded: LoadedVersion, body: bytes) -> 
     application = loaded.schemas.application.parse(body)
     if application["id"] in DOT_SEGMENTS:
         raise InputError(Fault("cannot be . or .., since no URL could fetch it", "id"))
+    context = validate_context(application.get("context"))
     if version.manifest.policy is None:
         raise ConflictError(
             f"{version.name} has no policy to decide by. Run: ", Command("set_policy")
@@ -107,7 +115,7 @@ async def _make_record(service: Service, loaded: LoadedVersion, body: bytes) -> 
         version, version.manifest.default_model, threshold=None, max_reasons=DEFAULT_REASONS
     )
     answer = await service.applicant_batcher.submit(application["applicant"], options)
-    return new_record(application["id"], version, application["applicant"], answer)
+    return new_record(application["id"], version, application["applicant"], answer, context)
 
 
 async def _is_repeat(service: Service, record: Record, live: LoadedVersion, body: bytes) -> bool:
@@ -122,9 +130,6 @@ def _reply_to_repeat(record: Record, is_same_applicant: bool) -> Response:
 
 
 async def _find_record(service: Service, decision_id: str) -> Record | None:
-    """Return the record with that ID. What cannot be an ID is never sent to the database."""
-    if not re.fullmatch(ID_PATTERN, decision_id):
-        return None
     return await service.ledger.run(lambda ledger: ledger.get(decision_id))
 
 
@@ -139,18 +144,26 @@ async def _find_record_for_body(
     return await _find_record(service, decision_id)
 
 
-async def _require_record(service: Service, decision_id: str) -> Record:
-    record = await _find_record(service, decision_id)
-    if record is None:
-        raise NotFoundError("No decision has that ID.")
-    return record
-
-
-def _decision_body(record: Record) -> dict[str, Any]:
+def _decision_body(record: Record | ReviewedRecord) -> dict[str, Any]:
     """Return a record as a `Decision` body."""
     return {
         "id": record.id,
         "decided_at": record.decided_at,
         "version": record.version,
         **orjson.loads(record.answer),
+    }
+
+
+def _stored_decision_body(record: ReviewedRecord) -> dict[str, Any]:
+    """Return a record as a `StoredDecision` body. Its stored JSON is passed on unparsed."""
+    return {
+        **_decision_body(record),
+        "identity": record.identity,
+        "applicant": orjson.Fragment(record.applicant),
+        "context": orjson.Fragment(record.context or "{}"),
+        "reviews": record.reviews,
+        "final_decision": record.final_decision,
+        "outcome": record.outcome,
+        "outcome_at": record.outcome_at,
+        "outcome_date": record.outcome_date,
     }

@@ -1,7 +1,8 @@
-"""The route that records how loans turned out."""
+"""The routes that record how loans turned out, and clear a mistaken outcome."""
 
 from fastapi import APIRouter, Request, Response
 
+from loanmark.api.decision_paths import DecisionRoute, no_such_decision, require_possible_id
 from loanmark.api.headers import CSV_MEDIA_TYPES, require_media_type
 from loanmark.api.openapi import describe_request
 from loanmark.api.replies import reply
@@ -11,7 +12,7 @@ from loanmark.records.outcomes import Attached, attach_outcomes
 
 ATTACH_TIMEOUT_SECONDS = 60
 
-router = APIRouter(tags=["Decisions"])
+router = APIRouter(tags=["Decisions"], route_class=DecisionRoute)
 
 
 @router.post(
@@ -34,3 +35,12 @@ async def outcomes(request: Request) -> Response:
             timeout_seconds=ATTACH_TIMEOUT_SECONDS,
         )
     return reply({**attached, **rows.notes()})
+
+
+@router.delete("/decisions/{id:path}/outcome", status_code=204)
+async def clear_outcome(request: Request, id: str) -> Response:
+    """Clears the decision's outcome and its date, so that the loan counts as open again."""
+    require_possible_id(id)
+    if not await service_of(request).ledger.run(lambda ledger: ledger.clear_outcome(id)):
+        raise no_such_decision()
+    return Response(status_code=204)

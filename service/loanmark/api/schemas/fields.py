@@ -83,6 +83,12 @@ def id_field() -> Any:
     )
 
 
+def outcome_date_field() -> Any:
+    """Make the type of an outcome's date. Anything passes, to be checked as a CSV's dates are."""
+    json_schema = {"anyOf": [{"type": "string", "format": "date"}, {"type": "null"}]}
+    return NotRequired[Annotated[Any, WithJsonSchema(json_schema)]]
+
+
 def ignored_field() -> Any:
     """Make the type of a column that the training table had, but that is not scored."""
     return NotRequired[Annotated[Any, Field(description="Ignored.")]]

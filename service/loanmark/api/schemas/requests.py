@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from loanmark.api.schemas.context import context_field
 from loanmark.api.schemas.fields import (
     category_field,
     date_field,
@@ -9,7 +10,9 @@ from loanmark.api.schemas.fields import (
     ignored_field,
     label_field,
     number_field,
+    outcome_date_field,
 )
+from loanmark.api.schemas.reviews import NEW_REVIEW
 from loanmark.api.schemas.validation import ObjectSchema, RowsSchema, object_type
 from loanmark.schema.inputs import CategoryInput, DateInput, Inputs
 from loanmark.scoring.manifest import Manifest
@@ -49,7 +52,7 @@ class RequestSchemas:
 
         application_type = object_type(
             "Application",
-            {"id": id_type, "applicant": applicant_type},
+            {"id": id_type, "applicant": applicant_type, "context": context_field()},
             example={"id": EXAMPLE_ID, "applicant": example},
         )
         self.application = ObjectSchema(application_type, nested_type=applicant_type)
@@ -57,7 +60,9 @@ class RequestSchemas:
             object_type("ApplicationId", {"id": id_type}, allow_unknown=True)
         )
 
-        outcome_type = object_type("Outcome", {"id": id_type, "outcome": label_type})
+        outcome_type = object_type(
+            "Outcome", {"id": id_type, "outcome": label_type, "date": outcome_date_field()}
+        )
         example_outcome = {"id": EXAMPLE_ID, "outcome": labels.classes[-1]}
         self.outcomes = RowsSchema("LoanOutcomes", outcome_type, [example_outcome], max_rows)
 
@@ -69,6 +74,7 @@ class RequestSchemas:
             self.applicants.type,
             self.loans.type,
             self.outcomes.type,
+            NEW_REVIEW.type,
         ]
 
 

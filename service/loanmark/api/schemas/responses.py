@@ -8,6 +8,8 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from loanmark.records.review import Review
+from loanmark.records.search import DecisionKind
 from loanmark.report.schemas import RefusedVersion, VersionSummary
 from loanmark.schema.text import Value
 from loanmark.scoring.answers import Answer
@@ -57,12 +59,27 @@ class Decision(Prediction):
 
 
 class StoredDecision(Decision):
-    """A recorded decision, with the applicant's scored fields and the outcome if it is known."""
+    """A recorded decision, with the applicant's scored fields, its reviews and its outcome.
+
+    `final_decision` is the latest review's decision, or else the recorded one. `outcome_at` is when
+    the outcome was stored, and `outcome_date` is the day that the lender gave for it.
+    """
 
     identity: str
     applicant: dict[str, Value]
+    context: dict[str, Value]
+    reviews: list[Review]
+    final_decision: DecisionKind
     outcome: str | None
     outcome_at: str | None
+    outcome_date: str | None
+
+
+class DecisionPage(TypedDict):
+    """Decisions, newest first. `next` is the `cursor` of the following page, if there is one."""
+
+    decisions: list[StoredDecision]
+    next: str | None
 
 
 class Versions(TypedDict):

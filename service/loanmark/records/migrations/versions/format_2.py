@@ -98,7 +98,6 @@ def _create_contents() -> sa.Table:
 
 
 def _create_decisions() -> sa.Table:
-    is_reviewed = sa.text("review IS NOT NULL")
     return op.create_table(
         "loanmark_decisions",
         sa.Column("number", NUMBER, autoincrement=False),
@@ -111,15 +110,9 @@ def _create_decisions() -> sa.Table:
         sa.Column("outcome_at", sa.Text),
         sa.Column("outcome_date", sa.Text),
         sa.PrimaryKeyConstraint("number", name="loanmark_decisions_by_number"),
-        sa.Index("loanmark_decisions_by_time", "decided_ms", "number"),
-        sa.Index("loanmark_decisions_by_kind", "decision", "decided_ms", "number"),
-        sa.Index("loanmark_decisions_by_identity", "identity", "decided_ms", "number"),
+        sa.Index("loanmark_decisions_by_kind", "decision", "review", "decided_ms", "number"),
         sa.Index(
-            "loanmark_decisions_reviewed",
-            "decided_ms",
-            "number",
-            sqlite_where=is_reviewed,
-            postgresql_where=is_reviewed,
+            "loanmark_decisions_by_version", "version", "decision", "review", "decided_ms", "number"
         ),
     )
 
