@@ -15,8 +15,8 @@ def api(lender_copy, database):
         yield server
 
 
-def decide(api, identifier, applicant):
-    return api.post("/decisions", json={"id": identifier, "applicant": applicant})
+def decide(api, identifier, applicant, **more):
+    return api.post("/decisions", json={"id": identifier, "applicant": applicant, **more})
 
 
 def test_a_decision_is_stored_with_only_its_scored_fields(api, lender, applicant):

@@ -7,6 +7,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import sqlalchemy as sa
 
 from loanmark.records.ledger import Ledger
 from loanmark.records.origin import Origin
@@ -49,7 +50,20 @@ def marked_rows(numbers):
 def add(ledger, released, rows):
     origin = Origin.of(released.store.manifest("v2"))
     for start in range(0, len(rows), 10):
-        ledger.add([Record(**row, origin=origin) for row in rows[start : start + 10]])
+        ledger.add(
+            [
+                Record(**row, origin=origin, context=row["applicant"].replace("field", "context"))
+                for row in rows[start : start + 10]
+            ]
+        )
+
+
+def review_at_random(ledger, numbers):
+    """Add reviews of many sizes, out of order, so that some decisions have several."""
+    draws = random.Random(2)
+    for number in draws.choices(numbers, k=len(numbers)):
+        note = f"<note {number}>" * draws.choice([0, 1, 20, 400]) or None
+        assert ledger.add_review(f"<id {number}>", "approve", f"<officer {number}>", note)
 
 
 def numbers_in_files(released):
@@ -67,12 +81,7 @@ def test_a_third_of_the_decisions_are_erased_at_random_and_leave_no_trace(
     else:
         add(ledger, released, rows)
     ledger.set_outcomes({row["id"]: "good" for row in rows})
-    with ledger.database.transaction() as connection:
-        review = {"reviewed_at": format_time(START), "decision": "approve"}
-        connection.execute(
-            reviews.insert(),
-            [review | {"decision_number": n + 1, "officer": f"<officer {n}>"} for n in range(1500)],
-        )
+    review_at_random(ledger, range(1500))
 
     erased = random.Random(1).sample(range(1500), 500)
     for number in erased:
@@ -83,6 +92,18 @@ def test_a_third_of_the_decisions_are_erased_at_random_and_leave_no_trace(
         assert ledger.get(f"<id {number}>").applicant == rows[number]["applicant"]
     add(ledger, released, [rows[erased[0]]])
     assert ledger.get(rows[erased[0]]["id"]).outcome is None
+
+
+def test_pruning_erases_reviews_and_frees_their_rows(ledger, released):
+    add(ledger, released, marked_rows(range(2600)))
+    review_at_random(ledger, range(2500))
+    review_at_random(ledger, range(2400, 2600))
+    assert ledger.prune(START + timedelta(minutes=2500)) == 2500
+    assert numbers_in_files(released) == set(range(2500, 2600))
+    with ledger.database.connect() as connection:
+        assert connection.scalar(sa.select(sa.func.count()).select_from(reviews)) < 2250
+    assert ledger.prune(START + timedelta(minutes=2590)) == 90
+    assert numbers_in_files(released) == set(range(2590, 2600))
 
 
 def test_pruning_leaves_no_trace_and_its_space_is_used_again(ledger, released):

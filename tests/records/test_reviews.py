@@ -1,13 +1,10 @@
 """Officers' reviews, and the paths that have a decision's ID in them."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from urllib.parse import quote
 
-import pytest
 import sqlalchemy as sa
 
-from loanmark.records.ledger import Ledger
 from loanmark.records.tables import decisions, reviews
 from tests.records.test_decisions import decide
 from tests.support import serve
@@ -15,35 +12,22 @@ from tests.support import serve
 APPROVAL = {"decision": "approve", "officer": "A. Khan"}
 
 
-@pytest.fixture
-def api(lender_copy, database):
-    with serve(lender_copy, database_url=database) as server:
-        yield server
-
-
-@pytest.fixture
-def ledger(database):
-    ledger = Ledger(database)
-    with closing(ledger.database):
-        yield ledger
-
-
-def test_the_latest_review_is_final_and_the_answer_is_kept(api, applicant):
-    answer = decide(api, "a", applicant).json()
+def test_the_latest_review_is_final_and_the_answer_is_kept(recorder, applicant):
+    answer = decide(recorder, "a", applicant).json()
     added = []
     for sent in (APPROVAL, {"decision": "decline", "officer": "Zoë", "note": "Two\nlines"}):
-        reply = api.post("/decisions/a/reviews", json=sent)
+        reply = recorder.post("/decisions/a/reviews", json=sent)
         assert reply.status_code == 201
         assert reply.json().items() >= ({"note": None} | sent).items()
         added.append(reply.json())
-        stored = api.get("/decisions/a").json()
+        stored = recorder.get("/decisions/a").json()
         assert (stored["reviews"], stored["final_decision"]) == (added, sent["decision"])
         assert stored.items() >= answer.items()
-    assert decide(api, "a", applicant).json() == answer
+    assert decide(recorder, "a", applicant).json() == answer
 
 
-def test_a_faulty_review_is_refused_and_not_stored(api, applicant):
-    decide(api, "a", applicant)
+def test_a_faulty_review_is_refused_and_not_stored(recorder, applicant):
+    decide(recorder, "a", applicant)
     for field, value, cause in (
         ("decision", "refer", "'approve' or 'decline'"),
         ("officer", " ", "blank"),
@@ -54,19 +38,21 @@ def test_a_faulty_review_is_refused_and_not_stored(api, applicant):
         ("note", "x" * 10_001, "10000"),
         ("notes", "", "Did you mean 'note'"),
     ):
-        [fault] = api.post("/decisions/a/reviews", json=APPROVAL | {field: value}).json()["errors"]
+        [fault] = recorder.post("/decisions/a/reviews", json=APPROVAL | {field: value}).json()[
+            "errors"
+        ]
         assert fault["field"] == field
         assert cause in fault["message"]
-    assert api.post("/decisions/a/reviews", json={"decision": "approve"}).status_code == 422
-    assert api.post("/decisions/a/reviews?x=1", json=APPROVAL).status_code == 422
-    assert api.post("/decisions/a/reviews", data=APPROVAL).status_code == 415
+    assert recorder.post("/decisions/a/reviews", json={"decision": "approve"}).status_code == 422
+    assert recorder.post("/decisions/a/reviews?x=1", json=APPROVAL).status_code == 422
+    assert recorder.post("/decisions/a/reviews", data=APPROVAL).status_code == 415
     for unknown in ("b", "a%00", ""):
-        assert api.post(f"/decisions/{unknown}/reviews", json=APPROVAL).status_code == 404
-    assert api.get("/decisions/a").json()["reviews"] == []
+        assert recorder.post(f"/decisions/{unknown}/reviews", json=APPROVAL).status_code == 404
+    assert recorder.get("/decisions/a").json()["reviews"] == []
 
 
-def test_concurrent_reviews_leave_the_latest_on_the_decision(api, ledger, applicant):
-    decide(api, "a", applicant)
+def test_concurrent_reviews_leave_the_latest_on_the_decision(recorder, ledger, applicant):
+    decide(recorder, "a", applicant)
     with ThreadPoolExecutor(4) as pool:
         for _ in range(15):
             list(
@@ -79,10 +65,10 @@ def test_concurrent_reviews_leave_the_latest_on_the_decision(api, ledger, applic
     assert (len(times), times) == (60, sorted(times))
 
 
-def test_no_review_outlives_an_erasure_that_races_it(api, ledger, applicant):
+def test_no_review_outlives_an_erasure_that_races_it(recorder, ledger, applicant):
     with ThreadPoolExecutor(4) as pool:
         for _ in range(30):
-            decide(api, "a", applicant)
+            decide(recorder, "a", applicant)
             jobs = [pool.submit(ledger.add_review, "a", "approve", "Khan") for _ in range(3)]
             assert ledger.erase("a")
             for job in jobs:
@@ -90,35 +76,35 @@ def test_no_review_outlives_an_erasure_that_races_it(api, ledger, applicant):
     assert ledger.add_review("a", "approve", "Khan") is None
     with ledger.database.connect() as connection:
         assert "Khan" not in connection.scalars(sa.select(reviews.c.officer)).all()
-    decide(api, "a", applicant)
-    assert api.get("/decisions/a").json()["reviews"] == []
+    decide(recorder, "a", applicant)
+    assert recorder.get("/decisions/a").json()["reviews"] == []
 
 
-def test_an_id_that_ends_like_a_route_is_kept_apart_from_it(api, applicant):
+def test_an_id_that_ends_like_a_route_is_kept_apart_from_it(recorder, applicant):
     lookalikes = ["x/y/outcome", "x/y/reviews", "outcome", "reviews"]
     for decision_id in ["x/y", *lookalikes]:
-        decide(api, decision_id, applicant)
-        api.post("/outcomes", json={"rows": [{"id": decision_id, "outcome": "bad"}]})
+        decide(recorder, decision_id, applicant)
+        recorder.post("/outcomes", json={"rows": [{"id": decision_id, "outcome": "bad"}]})
 
-    assert api.delete("/decisions/x/y/outcome").status_code == 204
-    assert api.delete("/decisions/x/y/reviews").status_code == 405
-    assert api.post("/decisions/x%2Fy%2Freviews", json=APPROVAL).status_code == 405
+    assert recorder.delete("/decisions/x/y/outcome").status_code == 204
+    assert recorder.delete("/decisions/x/y/reviews").status_code == 405
+    assert recorder.post("/decisions/x%2Fy%2Freviews", json=APPROVAL).status_code == 405
     for decision_id in lookalikes:
         path = f"/decisions/{quote(decision_id, safe='')}"
-        stored = api.get(path).json()
+        stored = recorder.get(path).json()
         assert (stored["id"], stored["outcome"]) == (decision_id, "bad")
-        assert api.post(f"{path}/reviews", json=APPROVAL).status_code == 201
-        assert api.delete(f"{path}/outcome").status_code == 204
-        stored = api.get(path).json()
+        assert recorder.post(f"{path}/reviews", json=APPROVAL).status_code == 201
+        assert recorder.delete(f"{path}/outcome").status_code == 204
+        stored = recorder.get(path).json()
         assert (stored["outcome"], len(stored["reviews"])) == (None, 1)
-        assert api.delete(path).status_code == 204
-        assert api.get(path).status_code == 404
-    stored = api.get("/decisions/x/y").json()
+        assert recorder.delete(path).status_code == 204
+        assert recorder.get(path).status_code == 404
+    stored = recorder.get("/decisions/x/y").json()
     assert (stored["outcome"], stored["reviews"]) == (None, [])
 
-    decide(api, "gone/outcome", applicant)
-    assert api.delete("/decisions/gone/outcome").status_code == 404
-    assert api.get("/decisions/gone%2Foutcome").status_code == 200
+    decide(recorder, "gone/outcome", applicant)
+    assert recorder.delete("/decisions/gone/outcome").status_code == 404
+    assert recorder.get("/decisions/gone%2Foutcome").status_code == 200
 
 
 def test_each_path_names_its_own_methods(lender_copy):

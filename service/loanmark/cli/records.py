@@ -64,9 +64,10 @@ def export(
     version: Annotated[str | None, Option(help="Only this version's decisions.")] = None,
     since: Annotated[datetime | None, Option(formats=DAY, help="From this day on, in UTC.")] = None,
     until: Annotated[datetime | None, Option(formats=DAY, help="Before this day.")] = None,
+    context: Annotated[bool, Option(help="Give each context key a column.")] = True,
     models_dir: shared.ModelsDir = shared.MODELS,
 ) -> None:
-    """Write the recorded applicants and their outcomes as a table to train on."""
+    """Write the recorded applicants, contexts and outcomes as a table to train on."""
     from loanmark.readers import writer
     from loanmark.records.export import export_frames
 
@@ -74,7 +75,7 @@ def export(
 
     def counted() -> Iterator["pl.DataFrame"]:
         nonlocal rows, known
-        for frame in export_frames(ledger, target, selection):
+        for frame in export_frames(ledger, target, selection, with_context=context):
             rows, known = rows + frame.height, known + frame[target].count()
             yield frame
 

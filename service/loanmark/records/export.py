@@ -1,34 +1,49 @@
 """Recorded decisions as a table to train on."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import orjson
 import polars as pl
 
+from loanmark.errors import LoanmarkError, Option
+from loanmark.readers.table import MAX_COLUMNS
+from loanmark.records.export_columns import Column, ExportColumns
 from loanmark.records.ledger import Ledger
 from loanmark.records.record import Selection, parse_applicants
 from loanmark.schema.text import Value, tidy
 
+Cells = dict[Column, list[str | None]]
 
-def export_frames(ledger: Ledger, target: str, selection: Selection) -> Iterator[pl.DataFrame]:
+
+def export_frames(
+    ledger: Ledger, target: str, selection: Selection, *, with_context: bool = True
+) -> Iterator[pl.DataFrame]:
     """Yield the records as frames of text. The first is empty, so that there is always a header.
 
-    The columns are the ID, the time, every field that any version scored, and the outcome under
-    `target`. The answer is left out: a model trained on an earlier model's score would learn to
-    copy it.
+    The columns are the ID, the time, every field that any version scored, every context key, and
+    the outcome under `target`. The answer, the reviews and the outcome's date are left out: a
+    model would learn to copy them.
     """
-    fields = _field_names(ledger.pages(["identity", "applicant"], selection))
-    # An earlier version may have scored a column with the name of today's target.
-    field_headers = [f"applicant_{name}" if name == target else name for name in fields]
-    schema = dict.fromkeys(_header([*field_headers, target]), pl.String)
+    columns, last_number = _survey(ledger, selection, with_context=with_context)
+    schema = dict.fromkeys(columns.header(target), pl.String)
     yield pl.DataFrame(schema=schema)
 
-    for page in ledger.pages(["id", "decided_at", "outcome", "applicant"], selection):
-        decision_ids, times, outcomes, applicant_texts = zip(*page)
-        applicants = parse_applicants(applicant_texts)
-        columns = [_text_column(applicants, name) for name in fields]
-        yield pl.DataFrame([decision_ids, times, *columns, outcomes], schema, orient="col")
+    fields = ["number", "id", "decided_at", "outcome", "identity", "applicant", "context"]
+    for page in ledger.pages(fields, selection):
+        # A decision that was made after the survey may need a column that the header lacks.
+        rows = [
+            row for row in page if row.number <= last_number and columns.has_version(row.identity)
+        ]
+        if not rows:
+            continue
+        _, decision_ids, times, outcomes, *_ = zip(*rows)
+        cells: Cells = {column: [None] * len(rows) for column in columns.columns()}
+        _fill_scored(cells, columns, rows)
+        if with_context:
+            _fill_context(cells, columns, rows)
+        yield pl.DataFrame([decision_ids, times, *cells.values(), outcomes], schema, orient="col")
 
 
 def recorded_target(ledger: Ledger, selection: Selection) -> str | None:
@@ -38,28 +53,53 @@ def recorded_target(ledger: Ledger, selection: Selection) -> str | None:
     return None
 
 
-def _field_names(pages: Iterable[Sequence[Any]]) -> list[str]:
-    """Return every field in these pages of (identity, applicant), in order of first appearance."""
-    names: list[str] = []
-    for page in pages:
-        # All of a version's records have the same fields, so one of each version is enough.
-        applicant_by_version = dict(page)
-        for applicant in applicant_by_version.values():
-            names.extend(orjson.loads(applicant))
-    return list(dict.fromkeys(names))
+def _survey(
+    ledger: Ledger, selection: Selection, *, with_context: bool
+) -> tuple[ExportColumns, int]:
+    """Return the columns that the selected records need, and the number of the last record."""
+    columns, last_number = ExportColumns(), 0
+    for page in ledger.pages(["number", "identity", "applicant", "context"], selection):
+        for _, identity, applicant, context in page:
+            # All of a version's records have the same fields, so one of each version is enough.
+            if not columns.has_version(identity):
+                columns.add_version(identity, orjson.loads(applicant))
+            if context and with_context:
+                columns.add_context(identity, orjson.loads(applicant), orjson.loads(context))
+        last_number = page[-1].number
+        if with_context and columns.count() > MAX_COLUMNS:
+            raise LoanmarkError(
+                f"The contexts have so many different keys that the table would pass the "
+                f"{MAX_COLUMNS:,} columns that training reads. Export a shorter period, or use ",
+                Option("context", value=False),
+            )
+    return columns, last_number
 
 
-def _header(lender_columns: list[str]) -> list[str]:
-    """Put the ID and the time first, with a prefix if the lender has a column of that name."""
-    taken = {name.casefold() for name in lender_columns}
-    record_columns = [
-        f"decision_{name}" if name in taken else name for name in ("id", "decided_at")
-    ]
-    return [*record_columns, *lender_columns]
+def _fill_scored(cells: Cells, columns: ExportColumns, rows: Sequence[Any]) -> None:
+    """Put the rows' scored fields into `cells`. Each distinct value is spelled only once."""
+    positions_by_identity = defaultdict(list)
+    for position, row in enumerate(rows):
+        positions_by_identity[row.identity].append(position)
+    for identity, positions in positions_by_identity.items():
+        applicants = parse_applicants(rows[position].applicant for position in positions)
+        for field, column in columns.place_fields(identity).items():
+            values = [applicant.get(field) for applicant in applicants]
+            spellings = {value: tidy(value) or None for value in set(values)}
+            column_cells = cells[column]
+            for position, value in zip(positions, values):
+                column_cells[position] = spellings[value]
 
 
-def _text_column(applicants: list[dict[str, Value]], field: str) -> list[str | None]:
-    """Return one field of each applicant as text. Each distinct value is spelled only once."""
-    values = [applicant.get(field) for applicant in applicants]
-    spellings = {value: tidy(value) or None for value in set(values)}
-    return [spellings[value] for value in values]
+def _fill_context(cells: Cells, columns: ExportColumns, rows: Sequence[Any]) -> None:
+    for position, row in enumerate(rows):
+        if not row.context:
+            continue
+        context = orjson.loads(row.context)
+        for key, column in columns.place_context(row.identity, context).items():
+            if column in cells:  # or else it only ever copies a scored value
+                cells[column][position] = _context_text(context[key])
+
+
+def _context_text(value: Value) -> str | None:
+    """Return a context's value as text. Text stays as it was sent, so `007` keeps its zeros."""
+    return (value if isinstance(value, str) else tidy(value)) or None

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from loanmark.errors import quoted
 from loanmark.readers import dates
+from loanmark.schema.labels import BLANK_LABELS
 
 EARLIEST_YEAR = 1900
 # No time zone is further ahead of UTC, so a lender's own today is never in the future.
@@ -23,7 +24,7 @@ def parse_outcome_date(value: object) -> str | None:
         return None
     if not isinstance(value, str) or len(value) > MAX_LENGTH:
         raise ValueError("must be a date as text, such as 2020-01-31")
-    if not value.strip():
+    if value.strip().casefold() in BLANK_LABELS:
         return None
     day = _read_day(value)
     if day > (datetime.now(UTC) + MAX_ZONE_OFFSET).date():
