@@ -29,6 +29,7 @@ class Command:
     """A step of the workflow that a message mentions, such as `train` or `promote`."""
 
     name: str
+    version: str | None = None
 
 
 Spelling = Callable[[Option | Command], str]
@@ -37,14 +38,16 @@ Spelling = Callable[[Option | Command], str]
 def python_spelling(mention: Option | Command) -> str:
     """An option as a keyword argument, or a command as a function."""
     if isinstance(mention, Command):
-        return f"loanmark.{mention.name}()"
+        arguments = f"models_dir, {mention.version!r}" if mention.version else ""
+        return f"loanmark.{mention.name}({arguments})"
     return f"`{mention.name}`" if mention.value is None else f"{mention.name}={mention.value!r}"
 
 
 def flag_spelling(mention: Option | Command) -> str:
     """An option or a command as it can be pasted into a shell."""
     if isinstance(mention, Command):
-        return f"loanmark {_USAGES[mention.name]}"
+        usage = _USAGES[mention.name]
+        return f"loanmark {usage.replace('VERSION', mention.version or 'VERSION')}"
     name, value = mention.name.replace("_", "-"), mention.value
     if value is None or isinstance(value, bool):
         return f"--no-{name}" if value is False else f"--{name}"

@@ -7,7 +7,7 @@ needs is imported when it runs, so that loading a version does not wait for pola
 import os
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from loanmark.errors import (
     Command,
@@ -17,8 +17,10 @@ from loanmark.errors import (
     Option,
     os_errors_explained,
 )
-from loanmark.schema.config import Config, PolicyConfig, read_policy
-from loanmark.scoring.policy import from_config
+from loanmark.retraining import Retraining, apply_policy, follow_live
+from loanmark.schema.config import Config, check_derived_columns, read_policy
+from loanmark.schema.policy_config import PRICING, PolicyConfig
+from loanmark.scoring.policy import Policy, from_config
 from loanmark.scoring.version import Version
 from loanmark.store import Store
 from loanmark.threads import single_threaded_blas
@@ -47,22 +49,36 @@ def train(
     with os_errors_explained(), single_threaded_blas():
         settings = Config.from_options(config, **options)
         version = pipeline.train(prepare.prepare(loans, settings), on_progress or (lambda _: None))
-    return _with_stated_policy(version, settings.policy) if settings.policy else version
+    return (
+        apply_policy(version, _from_stated(version, settings.policy))
+        if settings.policy
+        else version
+    )
 
 
 def set_policy(version: Version, *, config: FilePath | None = None, **options: Any) -> Version:
     """A new, unsaved version with the same models and another policy.
 
-    The `options` are `loss`, `margin` and `refer_share`, or `approve_below` and `decline_from`.
-    They override the `[policy]` table of the `config` file.
+    The `options` are the keys of the config's `[policy]` table, and override those in the `config`
+    file. Without a file, the version's rules and amount stay unless new ones are given.
     """
+    current = version.manifest.policy
     with os_errors_explained():
-        return _with_stated_policy(version, read_policy(config, **options))
+        stated = read_policy(config, current.as_config() if current else None, **options)
+        if config:
+            check_derived_columns(config, stated, version.manifest.config)
+    policy = _from_stated(version, stated)
+    if current:
+        policy = policy.model_copy(update={"derived": current.derived})
+    # Options that state the costs ask for new cut-offs. A file states them at every edit.
+    if all(options.get(key) is None for key in PRICING):
+        policy = policy.keeping_cutoffs(current)
+    return apply_policy(version, policy)
 
 
-def _with_stated_policy(version: Version, stated: PolicyConfig) -> Version:
+def _from_stated(version: Version, stated: PolicyConfig) -> Policy:
     backtest = version.require_backtest()
-    return version.with_policy(from_config(stated, backtest.risk, backtest.weights))
+    return from_config(stated, backtest.risk, backtest.weights)
 
 
 def config_of(version: Version) -> str:
@@ -76,12 +92,16 @@ def save(version: Version, models_dir: FilePath = "models", *, promote: bool = F
     """Saves the version under a new name, and returns it with that name.
 
     It becomes live with `promote`, or if it is the folder's first. A newly trained version without
-    a policy takes over the live one's; where it cannot, a warning says why.
+    a policy takes over the live one's; where it cannot, a warning says why. One that decides very
+    differently from the live one is saved, but its promotion is refused.
     """
-    succession = succeed_live(version, models_dir)
-    if succession.policy_problem:
-        warnings.warn(str(succession.policy_problem), stacklevel=2)
-    return add_version(succession.version, models_dir, promote=promote)
+    retraining = follow_live(version, Path(models_dir))
+    for warning in retraining.warnings:
+        warnings.warn(str(warning), stacklevel=2)
+    saved = add_version(retraining.version, models_dir)
+    if promote:
+        promote_new(saved, retraining, models_dir)
+    return saved
 
 
 def load(models_dir: FilePath = "models", version: str | None = None) -> Version:
@@ -142,64 +162,33 @@ def load_for_policy(models_dir: FilePath) -> Version:
 
 
 def compare(new: Version, live: Version) -> Message:
-    """In words, how a newly trained version does against the live one on its held-out rows."""
-    from loanmark.training import comparison
+    """In words, how a newly trained version ranks and decides beside the live one."""
+    from loanmark.training.comparison import Comparison
 
-    if new.held_out is None:
-        raise LoanmarkError("Only a newly trained version has held-out rows to compare on.")
+    if new.training_table is None:
+        raise LoanmarkError("Only a newly trained version has its table to compare on.")
     with single_threaded_blas():
-        return comparison.compare(new, live, new.held_out)
+        return Comparison(new, live, new.training_table).text()
 
 
-class Succession(NamedTuple):
-    """A version that is to follow the `live` one, with the live policy if it took that over."""
-
-    version: Version
-    live: Version | None = None
-    took_policy: bool = False
-    policy_problem: Message | None = None
-
-
-def succeed_live(version: Version, models_dir: FilePath) -> Succession:
-    """Carries the live policy forward to a newly trained version that has none of its own.
-
-    One that states the same policy as the live one keeps the live cut-offs.
-    """
-    if version.held_out is None:
-        return Succession(version)
-    from loanmark.training.comparison import predict_the_same
-
-    try:
-        with os_errors_explained():
-            store = Store(Path(models_dir))
-            live = store.load() if store.live() else None
-    except LoanmarkError as error:
-        opening = "No comparison with the live version, and no policy from it: "
-        return Succession(version, policy_problem=Message(opening, error.message))
-    if live is None or live.manifest.policy is None:
-        return Succession(version, live)
-    live_policy, stated = live.manifest.policy, version.manifest.policy
-    if stated:
-        is_same = stated.as_config() == live_policy.as_config() and predict_the_same(version, live)
-        return Succession(version.with_policy(live_policy) if is_same else version, live, is_same)
-
-    not_carried = f"The policy of {live.name} is not carried forward"
-    if not predict_the_same(version, live):
-        problem = Message(f"{not_carried}: the target or its labels differ.")
-        return Succession(version, live, policy_problem=problem)
-    try:
-        return Succession(_with_stated_policy(version, live_policy.as_config()), live, True)
-    except ConflictError as error:
-        return Succession(version, live, policy_problem=Message(f"{not_carried}. ", error.message))
-
-
-def add_version(version: Version, models_dir: FilePath, *, promote: bool) -> Version:
-    """Saves the version as it is, and makes it live if asked or if none is."""
+def add_version(version: Version, models_dir: FilePath) -> Version:
+    """Saves the version as it is. It becomes live only if none is."""
     store = Store(Path(models_dir))
     with os_errors_explained():
         saved = store.save(version)
-        if promote:
-            _check_that_policy_stays(store, saved.name)
-        if promote or store.live() is None:
+        if store.live() is None:
             store.promote(saved.name)
     return saved
+
+
+def promote_new(saved: Version, retraining: Retraining, models_dir: FilePath) -> None:
+    """Makes a version live that has just been saved, unless it decides very differently."""
+    if Store(Path(models_dir)).live() == saved.name:
+        return
+    change = retraining.comparison and retraining.comparison.large_change
+    if change:
+        raise ConflictError(
+            f"{saved.name} is saved, but not promoted, since it {change}. If that is meant, run: ",
+            Command("promote", saved.name),
+        )
+    promote(models_dir, saved.name)

@@ -21,7 +21,9 @@ def post(api, path, row_json):
 
 def test_the_example_gets_a_whole_answer(api):
     answer = api.post("/predict", json=api.get("/models").json()["example"]).json()
-    fields = "model version prediction probabilities decision score reasons warnings"
+    fields = (
+        "model version prediction probabilities decision score reasons warnings rules expected_loss"
+    )
     assert list(answer) == fields.split()
     assert (answer["model"], answer["version"], answer["warnings"]) == ("logistic", "v2", [])
     assert sum(answer["probabilities"].values()) == pytest.approx(1)

@@ -84,7 +84,7 @@ def test_training_leads_with_gini_and_prints_each_shape(models, file):
 def test_the_list_of_versions_says_which_lack_the_guarantees(tmp_path, file):
     models = Models(shutil.copytree(ROOT / "tests/saved/format-1", tmp_path / "models"))
     for options in [(), ("--no-lending",), ("--transform", "standard")]:
-        models.train(file(loans()), *ON_STATUS, *options)
+        models.ok("train", file(loans()), *ON_STATUS, *options)
     lacking = [line for line in models.ok("models").splitlines() if "lacks" in line]
     assert [line.partition(". ")[0] for line in lacking] == [
         "v2 lacks these guarantees: shape, support, blanks, age, range",

@@ -4,8 +4,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loanmark.schema.policy_config import PolicyConfig
 from loanmark.scoring import backtest, policy
 from tests.support import ON_STATUS, SAMPLE, clouds, loans, sample
+
+
+def from_costs(loss, margin, share, risks):
+    return policy.from_config(
+        PolicyConfig(loss=loss, margin=margin, refer_share=share), risks, None
+    )
+
+
+def from_cutoffs(low, high):
+    return policy.Policy(approve_below=low, decline_from=high)
+
 
 RISKS = np.random.default_rng(0).beta(2, 6, 2000)
 
@@ -16,9 +28,7 @@ def test_the_score_is_600_at_fifty_to_one_and_20_more_for_each_doubling():
 
 
 def test_the_cutoffs_are_approve_below_and_decline_from():
-    decided = policy.from_cutoffs(0.1, 0.2).decide(
-        np.array([0.09, 0.1, 0.2, 0, 1]), np.arange(5) > 2
-    )
+    decided = from_cutoffs(0.1, 0.2).decide(np.array([0.09, 0.1, 0.2, 0, 1]), np.arange(5) > 2)
     assert [policy.DECISIONS[at] for at in decided] == [
         "approve",
         "refer",
@@ -30,7 +40,7 @@ def test_the_cutoffs_are_approve_below_and_decline_from():
 
 @given(st.floats(1, 20), st.floats(0, 0.6))
 def test_the_share_asked_for_is_referred_around_the_break_even_point(loss, share):
-    chosen = policy.from_costs(loss, 1, share, RISKS)
+    chosen = from_costs(loss, 1, share, RISKS)
     assert chosen.approve_below <= 1 / (1 + loss) <= chosen.decline_from
     referred = chosen.decide(RISKS, np.zeros(2000, bool)) == policy.REFER
     assert referred.mean() == pytest.approx(share, abs=0.002)
@@ -40,7 +50,7 @@ def test_the_strategy_and_the_groups_on_rows_that_can_be_counted_by_eye():
     is_male = np.tile([0, 0, 1, 1], 5)
     risk, groups = np.tile([0.1, 0.4, 0.2, 0.9], 5), {"Sex": (["f", "m"], is_male)}
     rows = backtest.Backtest(risk, np.zeros(20, bool), is_male == 1, groups)
-    chosen = policy.from_costs(3, 1, 0, rows.risk)
+    chosen = from_costs(3, 1, 0, rows.risk)
     results = {"approved": 0.5, "default_rate": 0.5, "defaults_caught": 0.5, "profit": -0.5}
     assert {"cutoff": 0.25, **results, "held_out": None} in backtest.strategy(rows, None, chosen)
     assert [list(own.values()) for own in backtest.outcomes_by_group(rows, chosen)] == [
@@ -53,7 +63,7 @@ def test_the_strategy_and_the_groups_refer_flagged_rows_as_a_decision_does():
     groups = {"Sex": (["f"], np.zeros(2, int))}
     flagged, defaulted = np.array([True, False]), np.array([True, False])
     rows = backtest.Backtest(np.array([0.1, 0.1]), flagged, defaulted, groups)
-    chosen = policy.from_cutoffs(0.5, 0.5)
+    chosen = from_cutoffs(0.5, 0.5)
     assert backtest.strategy(rows, None, chosen)[-1]["approved"] == 0.5
     assert backtest.outcomes_by_group(rows, chosen)[0]["approval_rate"] == 0.5
 

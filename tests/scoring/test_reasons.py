@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 import loanmark
 from loanmark.scoring.answers import answers
-from loanmark.scoring.policy import from_cutoffs
 from tests.support import ON_STATUS, Models, loans
 
 applicants = st.fixed_dictionaries({
@@ -61,13 +60,15 @@ def test_what_training_never_saw_is_scored_as_average_or_as_the_nearest(version)
 
 @given(applicant=applicants)
 def test_every_refer_and_decline_has_a_reason(version, applicant):
-    assert answer(version.with_policy(from_cutoffs(0, 0)), applicant)["reasons"]
+    assert answer(loanmark.set_policy(version, approve_below=0, decline_from=0), applicant)[
+        "reasons"
+    ]
 
 
 def test_a_decline_with_no_raised_risk_gives_the_largest_shortfalls(version):
     safe = {"Income": 7000, "Age": 75, "Rate": 6, "Home": "own"}
     assert answer(version, safe)["reasons"] == []
-    found = answer(version.with_policy(from_cutoffs(0, 0)), safe)["reasons"]
+    found = answer(loanmark.set_policy(version, approve_below=0, decline_from=0), safe)["reasons"]
     best = effects_of(version, "logistic", loans().to_dicts())[0].min(axis=0)
     gaps = effects_of(version, "logistic", [safe])[0][0] - best
     assert [own["shortfall"] for own in found] == pytest.approx(sorted(gaps[gaps > 1e-9])[::-1])
@@ -164,7 +165,9 @@ def test_columns_with_one_code_make_one_reason_under_the_largest(tmp_path):
 
 def test_a_group_falls_short_of_the_lowest_sum_that_training_had(tmp_path):
     config = "".join(f'[columns.{name}]\ncode = "A"\n' for name in loans().columns[:4])
-    version = trained(loans(), tmp_path, config).with_policy(from_cutoffs(0, 0))
+    version = loanmark.set_policy(
+        trained(loans(), tmp_path, config), approve_below=0, decline_from=0
+    )
     scored = version.predict(loans())
     (reason,) = answer(version, {"Income": 5000, "Age": 60, "Rate": 9, "Home": "own"})["reasons"]
     assert reason["shortfall"] == pytest.approx(reason["effect"] - scored["reason_1_effect"].min())
@@ -175,5 +178,5 @@ def test_a_member_at_its_best_is_not_blamed_for_its_groups_shortfall(tmp_path):
     age, savings = random.integers(18, 80, 3000), random.uniform(0, 6, 3000)
     frame = with_outcome(2 - savings + age / 200, Age=age, Savings=savings)
     config = '[columns.Age]\ncode = "A"\n[columns.Savings]\ncode = "A"'
-    version = trained(frame, tmp_path, config).with_policy(from_cutoffs(0, 0))
+    version = loanmark.set_policy(trained(frame, tmp_path, config), approve_below=0, decline_from=0)
     assert texts(version, Age=70, Savings=5) == {"Savings": "Savings is too low"}

@@ -27,7 +27,7 @@ HEAD = 'target = "Status"\npositive = ["bad"]\n'
         ('[columns.Age]\nratio = ["Rate", "Income"]', "needs a name that the table lacks"),
         ('[columns.Home]\ntype = "number"', "Home must hold numbers, but holds only words"),
         ('exclude = ["Age"]\n[columns.Age]\nrole = "scored"', "Name it once"),
-        ("[policy]\nloss = 1", "A policy needs either"),
+        ("[policy]\nloss = 1", "A policy needs --loss and --margin"),
         ("seed = ", "is not valid TOML"),
     ],
 )

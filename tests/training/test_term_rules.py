@@ -137,5 +137,7 @@ def test_negative_bureau_codes_stand_apart_from_the_curve():
 @pytest.mark.parametrize("name", LOAN_TABLES)
 def test_under_one_in_a_hundred_honest_held_out_loans_is_out_of_range(name):
     version = trained_on(name)
-    scores = version.score(version.held_out.rows.input_values, "logistic")
+    scores = version.score(
+        version.past_loans().values[:, -version.manifest.data.test_rows :], "logistic"
+    )
     assert (scores.flags & ~np.isnan(scores.values)).any(axis=0).mean() < 0.01

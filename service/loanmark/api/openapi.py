@@ -18,19 +18,25 @@ REF_TEMPLATE = "#/components/schemas/{model}"
 
 
 def describe_request(
-    schema_name: str, *, csv: bool = False, query: bool = False, reasons: bool = False
+    schema_name: str,
+    *,
+    csv: bool = False,
+    query: bool = False,
+    reasons: bool = False,
+    offer: bool = False,
 ) -> dict[str, Any]:
     """Return the `openapi_extra` of a route that reads its own body, which FastAPI cannot see.
 
     `schema_name` names a type in `RequestSchemas`. `csv` says that a table is accepted too,
-    `query` that the route takes a `ScoreQuery`, and `reasons` that it gives reasons.
+    `query` that the route takes a `ScoreQuery`, `reasons` that it gives reasons, and `offer`
+    that it can make a counter-offer.
     """
     content: dict[str, Any] = {"application/json": {"schema": _reference(schema_name)}}
     if csv:
         content["text/csv"] = {"schema": {"type": "string"}}
     description: dict[str, Any] = {"requestBody": {"required": True, "content": content}}
     if query:
-        description["parameters"] = score_query_parameters(with_reasons=reasons)
+        description["parameters"] = score_query_parameters(with_reasons=reasons, with_offer=offer)
     return description
 
 

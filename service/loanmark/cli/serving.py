@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from loanmark.settings import Settings
 
 SAMPLE = Path(__file__).parent.parent / "sample" / "credit_data.csv"
+SAMPLE_CONFIG = SAMPLE.with_name("loanmark.toml")
 DEMO_NOTICE = (
     "The demo's records are not kept: they are deleted when it stops, and it ignores "
     "LOANMARK_DATABASE_URL. To keep them, use loanmark train and loanmark serve."
@@ -63,8 +64,7 @@ def demo(host: Host = None, port: Port = None, no_auth: NoAuth = False) -> None:
         given = {"host": host, "port": port, "no_auth": no_auth or None}
         settings = _checked(load_for_serving(**given, workers=1, models_dir=folder))
         with progress("Training") as advance:
-            version = workflow.train(SAMPLE, target="Status", positive="bad", on_progress=advance)
-        version = workflow.set_policy(version, loss=700, margin=300, refer_share=0.1)
+            version = workflow.train(SAMPLE, config=SAMPLE_CONFIG, on_progress=advance)
         workflow.save(version, folder)
         views.training(version.manifest)
         address, example = _address(settings), json.dumps(version.manifest.inputs.example)
@@ -72,6 +72,7 @@ def demo(host: Host = None, port: Port = None, no_auth: NoAuth = False) -> None:
         if settings.needs_key:
             variable = "LOANMARK_API_KEY" if settings.api_keys else "LOANMARK_FRONTEND_KEY"
             headers += f' -H "Authorization: Bearer ${{{variable}%%,*}}"'
+        say(f"\nIts labels, reason sentences and policy come from {SAMPLE_CONFIG}")
         say(f"\n{DEMO_NOTICE}")
         say(f"\nThe console is at {address}/ and the API reference at {address}/docs. Try:\n")
         say(f"curl {address}/predict {headers} -d {shlex.quote(example)}\n")

@@ -55,6 +55,7 @@ def train(
     from loanmark import workflow
     from loanmark.cli import views
     from loanmark.readers import writer
+    from loanmark.retraining import follow_live
 
     if save_held_out:
         writer.check_target(save_held_out, source=file)
@@ -83,25 +84,23 @@ def train(
     }
     with progress("Training") as advance:
         version = workflow.train(file, config=config, on_progress=advance, **options)
-    succession = workflow.succeed_live(version, models_dir)
-    version = workflow.add_version(succession.version, models_dir, promote=False)
+    retraining = follow_live(version, models_dir)
+    version = workflow.add_version(retraining.version, models_dir)
 
     views.training(version.manifest)
-    if succession.live:
-        say(Message("\n", workflow.compare(version, succession.live)))
-        if succession.took_policy:
-            say(f"\nThe policy of {succession.live.name} is carried forward.")
-    if succession.policy_problem:
-        say(Message("\n", succession.policy_problem))
+    if retraining.comparison:
+        say(Message("\n", retraining.comparison.text()))
+    for remark in retraining.remarks:
+        say(Message("\n", remark))
     views.cautions(version.manifest)
-    store = shared.open_store(models_dir)
     try:
-        if promote and store.live() != version.name:
-            workflow.promote(models_dir, version.name)
+        if promote:
+            workflow.promote_new(version, retraining, models_dir)
     finally:  # the version is saved even if its promotion is refused
-        views.saved(version.name, store)
-        if save_held_out and version.held_out:
-            writer.write(save_held_out, [version.held_out.block.frame])
+        views.saved(version.name, shared.open_store(models_dir))
+        table = version.training_table
+        if save_held_out and table:
+            writer.write(save_held_out, [table.block.frame[table.held_out_rows]])
 
 
 def _split_at_commas(arguments: Many) -> list[str] | None:

@@ -54,6 +54,13 @@ def policy(
     refer_share: Annotated[Amount, Option(help="The share of applicants to refer.")] = None,
     approve_below: Annotated[Amount, Option(help="Approve below this probability.")] = None,
     decline_from: Annotated[Amount, Option(help="Decline from this probability.")] = None,
+    amount: Annotated[
+        str | None, Option(metavar="COL", help="The column with the loan's size.")
+    ] = None,
+    loss_share: Annotated[
+        Amount, Option(help="The share of the amount that a default costs.")
+    ] = None,
+    margin_share: Annotated[Amount, Option(help="The share that a repaid loan earns.")] = None,
     config: shared.ConfigFile = None,
     promote: shared.Promote = False,
     version: shared.VersionName = None,
@@ -62,6 +69,7 @@ def policy(
     """Print the strategy table. Given costs or cut-offs, save a version that has that policy."""
     from loanmark import workflow
     from loanmark.cli import views
+    from loanmark.retraining import dropped_rules
 
     options = {
         "loss": loss,
@@ -69,13 +77,16 @@ def policy(
         "refer_share": refer_share,
         "approve_below": approve_below,
         "decline_from": decline_from,
+        "amount": amount,
+        "loss_share": loss_share,
+        "margin_share": margin_share,
     }
     is_new = promote or config is not None or any(value is not None for value in options.values())
     if is_new and version is None:
         loaded = workflow.load_for_policy(models_dir)
     else:
         loaded = workflow.load(models_dir, version)
-    risks = loaded.require_backtest().risk
+    risks, earlier = loaded.require_backtest().risk, loaded.manifest.policy
     if is_new:
         loaded = workflow.save(
             workflow.set_policy(loaded, config=config, **options), models_dir, promote=promote
@@ -84,6 +95,8 @@ def policy(
     views.groups(loaded.manifest)
     views.policy(loaded.manifest)
     views.cautions(loaded.manifest)
+    for remark in dropped_rules(earlier, loaded.manifest.policy):
+        say(f"\n{remark}")
     refers = is_new and loaded.manifest.policy and loaded.manifest.policy.refer_share
     if refers and len(set(risks.tolist())) < 100 * loaded.manifest.data.folds:
         say("The model gives few different risks, so the share referred can be far from yours.")

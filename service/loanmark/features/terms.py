@@ -16,7 +16,7 @@ from loanmark.arrays import Array
 from loanmark.schema import bins
 from loanmark.schema.base import Frozen
 from loanmark.schema.config import BlankRule, Formula, ShapeRule
-from loanmark.schema.inputs import Inputs, shown_number
+from loanmark.schema.inputs import UNSEEN, CategoryInput, Input, Inputs, shown_number
 
 
 def _ratio(numerator: Array, denominator: Array) -> Array:
@@ -33,6 +33,13 @@ def _years_between(start: Array, end: Array) -> Array:
 
 PROTECTED_AGE = 62
 FORMULAS: dict[Formula, Callable[..., Array]] = {"ratio": _ratio, "years_between": _years_between}
+
+
+def derive(
+    formula: Formula, columns: Sequence[Input], sources: Sequence[int], input_values: Array
+) -> Array:
+    """A derived column's values, from the inputs at the positions `sources`."""
+    return FORMULAS[formula](*(columns[i].without_codes(input_values[i]) for i in sources))
 
 
 class _Term(Frozen):
@@ -140,7 +147,15 @@ class Terms:
         position = {name: index for index, name in enumerate(inputs.names)}
         self._sources = [[position[name] for name in term.inputs] for term in terms]
         self._inputs = inputs.columns
-        self._are_the_inputs = self.names == inputs.names
+        # A policy's rule may have given an input categories that training never saw.
+        sizes = {c.name: len(c.categories) for c in inputs.columns if isinstance(c, CategoryInput)}
+        self._extended = [
+            index
+            for index, term in enumerate(terms)
+            if isinstance(term, CategoryTerm) and sizes.get(term.name, 0) > len(term.categories)
+        ]
+        self._derived = [(i, term.formula) for i, term in enumerate(terms) if term.formula]
+        self._are_the_inputs = self.names == inputs.names[: len(terms)] and not self._extended
         self._low = np.array([[term.low] for term in terms], float)
         self._high = np.array([[term.high] for term in terms], float)
         self._flags_blanks = np.array(
@@ -162,14 +177,12 @@ class Terms:
     def evaluate(self, input_values: Array) -> Array:
         """Term values, (terms, rows), from input values, (inputs, rows)."""
         if self._are_the_inputs:
-            return input_values
-        values = np.empty((len(self._terms), input_values.shape[1]))
-        for position, (term, sources) in enumerate(zip(self._terms, self._sources)):
-            if term.formula is None:
-                values[position] = input_values[sources[0]]
-            else:
-                known = [self._inputs[i].without_codes(input_values[i]) for i in sources]
-                values[position] = FORMULAS[term.formula](*known)
+            return input_values[: len(self._terms)]
+        values = input_values.take([sources[0] for sources in self._sources], axis=0)
+        for index, formula in self._derived:
+            values[index] = derive(formula, self._inputs, self._sources[index], input_values)
+        for index in self._extended:
+            values[index, values[index] > self._terms[index].high] = UNSEEN
         return values
 
     def flags(self, values: Array) -> Array:

@@ -129,6 +129,16 @@ def _whole_numbers(cells: pl.Series) -> pl.Series | None:
 
 def input_values(block: Block, names: Sequence[str], inputs: Inputs, reader: NumberReader) -> Array:
     """The values, (inputs, rows), of the columns that this block calls `names`."""
+    values = unchecked_values(block, names, inputs, reader)
+    reader.check()
+    reader.count_percentages(inputs, values)
+    return values
+
+
+def unchecked_values(
+    block: Block, names: Sequence[str], inputs: Inputs, reader: NumberReader
+) -> Array:
+    """The same values, with a blank for each cell at fault. The faults are left in `reader`."""
     values = np.empty((len(names), len(block)))
     for position, (name, column) in enumerate(zip(names, inputs.columns)):
         if isinstance(column, NumberInput):
@@ -140,9 +150,7 @@ def input_values(block: Block, names: Sequence[str], inputs: Inputs, reader: Num
                 reader.faults.append(block.fault(complaint, name, row))
         else:
             values[position] = coded(block.column(name), column.codes)
-    reader.check()
-    reader.count_percentages(inputs, inputs.blank_missing(values))
-    return values
+    return inputs.blank_missing(values)
 
 
 def date_values(block: Block, name: str, column: DateInput) -> tuple[Array, Array]:

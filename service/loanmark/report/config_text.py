@@ -35,6 +35,9 @@ def config_text(version: Version) -> str:
     for name in dict.fromkeys([*names, *config.columns]):
         table = columns[name] = _column_table(name, manifest)
         table.update(config.column(name).model_dump(mode="json", exclude_defaults=True))
+    for name, derived in (manifest.policy.derived if manifest.policy else {}).items():
+        if name not in config.columns:  # it came with the policy of an earlier version
+            columns[name] = {"role": Role.IGNORED.value, derived.formula: derived.inputs}
     document["columns"] = columns
     if manifest.policy:
         document["policy"] = manifest.policy.as_config().model_dump(exclude_defaults=True)
@@ -108,7 +111,7 @@ def _recovered_config(manifest: Manifest) -> Config:
     }
     coded = {
         column.name: {"type": "category"}
-        for column in manifest.inputs.columns
+        for column in manifest.model_inputs.columns
         if isinstance(column, CategoryInput)
     }
     return Config.from_options(

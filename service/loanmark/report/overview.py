@@ -43,7 +43,9 @@ def describe_version(version: Version, version_names: list[str]) -> Overview:
         "cautions": findings.cautions(manifest),
         "guarantees": findings.guarantees(manifest),
         "policy": manifest.policy,
+        "policy_notes": manifest.policy_notes,
         "policy_results": manifest.policy_results,
+        "rule_results": manifest.rule_results,
         "strategy": manifest.strategy,
         "groups": manifest.groups,
     }

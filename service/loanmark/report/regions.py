@@ -6,6 +6,7 @@ from loanmark.arrays import Array
 from loanmark.report.schemas import Axis, Regions
 from loanmark.scoring.manifest import Histogram
 from loanmark.scoring.policy import DECISIONS
+from loanmark.scoring.rules import PolicyValues
 from loanmark.scoring.version import Version
 
 GRID_STEPS = 40
@@ -19,7 +20,7 @@ def score_regions(version: Version, model: str) -> Regions:
     manifest = version.manifest
     x_axis = _make_axis(manifest.histograms[0])
     y_axis = _make_axis(manifest.histograms[1]) if len(manifest.histograms) > 1 else None
-    scores = version.score_terms(_grid_values(version, x_axis, y_axis), model)
+    scores = version.score_terms(*_grid_values(version, x_axis, y_axis), model)
 
     grid_shape = (-1, len(x_axis["values"]))
     risk = scores.probabilities[:, 0].reshape(grid_shape).round(4)
@@ -46,16 +47,17 @@ def _make_axis(histogram: Histogram) -> Axis:
     return {"name": histogram.name, "values": steps.tolist()}
 
 
-def _grid_values(version: Version, x_axis: Axis, y_axis: Axis | None) -> Array:
-    """Return the term values, (terms, points), at each point of the grid, row by row."""
+def _grid_values(version: Version, x_axis: Axis, y_axis: Axis | None) -> tuple[Array, PolicyValues]:
+    """Return the values of the terms and of the policy's columns over the grid, row by row."""
     inputs, names = version.manifest.inputs, version.terms.names
     axes = [y_axis, x_axis] if y_axis else [x_axis]
     grids = np.meshgrid(*map(_term_values, axes), indexing="ij")
-    typical = version.terms.evaluate(inputs.encode_rows([inputs.example]))
-    values = np.repeat(typical, grids[0].size, axis=1)
+    typical = np.repeat(inputs.encode_rows([inputs.example]), grids[0].size, axis=1)
+    policy_values = version.rulebook.values(typical) if version.rulebook else {}
+    values = version.terms.evaluate(typical)
     for axis, grid in zip(axes, grids):
-        values[names.index(axis["name"])] = grid.ravel()
-    return values
+        values[names.index(axis["name"])] = policy_values[axis["name"]] = grid.ravel()
+    return values, policy_values
 
 
 def _term_values(axis: Axis) -> Array:

@@ -20,6 +20,7 @@ from loanmark.scoring.manifest import DataSummary, GuaranteeName, Histogram, Str
 from loanmark.scoring.policy import Decision, Policy
 from loanmark.scoring.policy_results import PolicyResults
 from loanmark.scoring.reasons import ReasonGroup
+from loanmark.scoring.rule_results import RuleResults
 
 
 class PublicFeature(TypedDict):
@@ -95,7 +96,9 @@ class Overview(TypedDict):
     guarantees: list[Guarantee]
     strongest: list[Strength]
     spreads: list[Histogram]
+    policy_notes: list[str]
     policy_results: PolicyResults | None
+    rule_results: list[RuleResults]
     strategy: list[Strategy]
     groups: list[GroupOutcomes]
 

@@ -4,25 +4,15 @@ docs/config.md says what each key means.
 """
 
 import os
-import tomllib
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-import numpy as np
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    StrictFloat,
-    ValidationError,
-)
-from pydantic_core import ErrorDetails
+from pydantic import AfterValidator, Field, StrictFloat
 
-from loanmark.errors import LoanmarkError, Message, Option, Part, listed, quoted, suggestion
+from loanmark.errors import Command, LoanmarkError, Message, Option, Part, listed, quoted
 from loanmark.schema.numerals import Mark
+from loanmark.schema.policy_config import CUTOFFS, PRICING, SHARES, PolicyConfig, overridden
 from loanmark.schema.roles import Role
+from loanmark.schema.section import Name, Names, Section, as_list, read_toml, validate
 from loanmark.schema.text import canonical
 
 TransformName = Literal["curves", "standard", "none"]
@@ -39,32 +29,11 @@ COLUMN_SHORTHANDS: dict[str, tuple[str, str]] = {
 }
 
 
-_Number = int | float | np.number | np.bool
-
-
-def _as_text(value: Any) -> Any:
-    """A label, a code or a frame's column may be given as a number."""
-    return str(value) if isinstance(value, _Number) else value
-
-
-def _as_list(value: Any) -> Any:
-    """One name stands for a list of one."""
-    return [value] if isinstance(value, str | _Number) else value
-
-
 def _without_repeats(names: list[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-Name = Annotated[str, BeforeValidator(_as_text)]
-Names = Annotated[list[Name], BeforeValidator(_as_list)]
-
-
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
-
-
-class ColumnConfig(_Section):
+class ColumnConfig(Section):
     """What the lender says about one column. What is left out, training works out."""
 
     role: Role | None = None
@@ -102,17 +71,7 @@ class ColumnConfig(_Section):
         return []
 
 
-class PolicyConfig(_Section):
-    """A policy as the lender states it: by costs, or by cut-offs."""
-
-    loss: float | None = None
-    margin: float | None = None
-    refer_share: float | None = None
-    approve_below: float | None = None
-    decline_from: float | None = None
-
-
-class Config(_Section):
+class Config(Section):
     """The options of `train`, with a section for each column and one for the policy."""
 
     target: Name
@@ -146,7 +105,7 @@ class Config(_Section):
         """The config in `file`, overridden by the `options` that are not None."""
         given = {name: value for name, value in options.items() if value is not None}
         in_file = _without_overridden(read_toml(file), given) if file else {}
-        config = _validate(cls, in_file | given, file, set(in_file) - set(given))
+        config = validate(cls, in_file | given, file, set(in_file) - set(given))
         conflicts = config._conflicts()
         if conflicts:
             raise LoanmarkError(Message.join("\n", conflicts))
@@ -185,43 +144,61 @@ class Config(_Section):
         return conflicts
 
 
-def read_policy(file: str | os.PathLike[str] | None, **options: Any) -> PolicyConfig:
+def read_policy(
+    file: str | os.PathLike[str] | None, current: PolicyConfig | None, **options: Any
+) -> PolicyConfig:
     """The `[policy]` table of `file`, overridden by the `options` that are not None.
 
-    Costs replace the file's cut-offs, and cut-offs its costs, since a policy has one or the other.
+    A file states all the rules and the amount. Without one they stay as in the `current` policy.
+    So do its costs or cut-offs, unless new ones are stated.
     """
     given = {name: value for name, value in options.items() if value is not None}
-    in_file: dict[str, Any] = {}
+    kept = current.model_dump(exclude_defaults=True) if current and (file or given) else {}
+    pricing = {key: value for key, value in kept.items() if key in PRICING}
     if file:
-        document = read_toml(file)
-        # The rest of the file is checked too, so that a misspelt table is not passed over.
-        policy = _validate(Config, {"target": ""} | document, file, set(document)).policy
-        if policy is None:
-            raise LoanmarkError(f"{file} has no [policy] table.")
-        in_file = policy.model_dump(exclude_none=True)
-    cutoffs = {"approve_below", "decline_from"}
-    if given and bool(cutoffs & set(given)) != bool(cutoffs & set(in_file)):
-        in_file = {}
-    return _validate(PolicyConfig, in_file | given, None, set())
+        stated = _policy_table(file)
+    else:
+        kept_keys = {"amount", "rules"} | (SHARES if CUTOFFS & given.keys() else set())
+        stated = {key: value for key, value in kept.items() if key in kept_keys}
+    stated = overridden(stated, given)
+    if not PRICING & stated.keys():
+        stated = {"amount": kept.get("amount")} | pricing | stated
+    return validate(PolicyConfig, stated, None, set())
 
 
-def read_toml(file: str | os.PathLike[str]) -> dict[str, Any]:
-    if not isinstance(file, str | os.PathLike):
-        advice = " is the path of a TOML file. Give the keys of a dict as keyword arguments."
-        raise LoanmarkError(Option("config"), advice)
-    try:
-        return tomllib.loads(Path(file).read_text(encoding="utf-8-sig"))
-    except UnicodeError:
-        raise LoanmarkError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise LoanmarkError(f"{file} is not valid TOML: {error}.") from None
+def check_derived_columns(
+    file: str | os.PathLike[str], policy: PolicyConfig, trained: Config | None
+) -> None:
+    """Refuses a policy on a column that `file` derives, unless it was `trained` the same way."""
+    named = set(map(canonical, policy.column_names))
+    for name, column in _whole_file(file).columns.items():
+        known = trained.column(name) if trained else ColumnConfig()
+        is_known = list(map(canonical, column.sources)) == list(map(canonical, known.sources))
+        if column.formula and canonical(name) in named and not is_known:
+            raise LoanmarkError(
+                f"The policy uses {name}, which this version does not derive in that way. ",
+                Message("To add it, give the config to ", Command("train"), "."),
+            )
+
+
+def _whole_file(file: str | os.PathLike[str]) -> Config:
+    """All of the file is checked, so that a misspelt table is not passed over."""
+    document = read_toml(file)
+    return validate(Config, {"target": ""} | document, file, set(document))
+
+
+def _policy_table(file: str | os.PathLike[str]) -> dict[str, Any]:
+    policy = _whole_file(file).policy
+    if policy is None:
+        raise LoanmarkError(f"{file} has no [policy] table.")
+    return policy.model_dump(exclude_defaults=True)
 
 
 def _without_overridden(document: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """The file without what it says of a column, where a shorthand option says otherwise."""
     columns = document.get("columns")
     for option, (key, _) in COLUMN_SHORTHANDS.items():
-        named = {canonical(name) for name in _as_list(given.get(option, []))}
+        named = {canonical(name) for name in as_list(given.get(option, []))}
         for name, column in columns.items() if isinstance(columns, dict) else ():
             if canonical(name) in named and isinstance(column, dict):
                 column.pop(key, None)
@@ -229,36 +206,3 @@ def _without_overridden(document: dict[str, Any], given: dict[str, Any]) -> dict
             if other_key == key and isinstance(document.get(other), list):
                 document[other] = [n for n in document[other] if canonical(str(n)) not in named]
     return document
-
-
-Section = TypeVar("Section", bound=_Section)
-
-
-def _validate(
-    section: type[Section], values: dict[str, Any], file: object, keys_in_file: set[str]
-) -> Section:
-    """The validated `values`, or an error that names each key or option at fault."""
-    try:
-        return section.model_validate(values)
-    except ValidationError as error:
-        problems = []
-        for details in error.errors():
-            path = [str(part) for part in details["loc"] if not isinstance(part, int)]
-            name: Part = Option(path[0])
-            if path[0] in keys_in_file:
-                name = f"In {file}, {'.'.join(path)}"
-            elif len(path) > 1:
-                name = ".".join(path)
-            problems.append(Message(name, _complaint(section, path, details)))
-        raise LoanmarkError(Message.join("\n", problems)) from None
-
-
-def _complaint(section: type[_Section], path: list[str], details: ErrorDetails) -> str:
-    if details["type"] == "extra_forbidden":
-        if len(path) > 1:
-            section = ColumnConfig if path[0] == "columns" else PolicyConfig
-        return f" is not known.{suggestion(path[-1], section.model_fields)}"
-    if details["type"] == "missing":
-        return " is needed." if len(path) == 1 else " needs two columns."
-    complaint = details["msg"]
-    return f"{complaint.removeprefix('Input')}." if "Input" in complaint else f": {complaint}."

@@ -40,6 +40,11 @@ class _Input(Frozen):
         """These input values, with a blank for each that is a code and no quantity."""
         return values
 
+    @property
+    def unknown_values(self) -> tuple[float, ...]:
+        """The input values of the codes for unknown that have an effect of their own."""
+        return ()
+
 
 class NumberInput(_Input):
     """A column of numbers, with the decimal mark and the unit that it had in training.
@@ -61,7 +66,11 @@ class NumberInput(_Input):
     def without_codes(self, values: Array) -> Array:
         if not self.codes:
             return values
-        return np.where(np.isin(values, list(self.codes.values())), np.nan, values)
+        return np.where(np.isin(values, self.unknown_values), np.nan, values)
+
+    @property
+    def unknown_values(self) -> tuple[float, ...]:
+        return tuple(self.codes.values())
 
     def encode(self, cells: Iterable[Any]) -> Iterable[float]:
         if not self.word_codes:
@@ -70,7 +79,7 @@ class NumberInput(_Input):
 
 
 class CategoryInput(_Input):
-    """A column of categories.
+    """A column of categories. Its `unknown_categories` are codes for unknown.
 
     Format 1 took `1.1` and `1.10` for one category, so its columns `ignore_trailing_zeros`.
     """
@@ -78,7 +87,12 @@ class CategoryInput(_Input):
     type: Literal["category"] = "category"
     typical: str
     categories: list[str]
+    unknown_categories: list[str] = []
     ignore_trailing_zeros: bool = False
+
+    @property
+    def unknown_values(self) -> tuple[float, ...]:
+        return tuple(self.codes[category] for category in self.unknown_categories)
 
     @cached_property
     def codes(self) -> Codes:
@@ -134,6 +148,10 @@ class Inputs(Frozen):
     def example(self) -> dict[str, Value]:
         """An applicant with every input at its typical value."""
         return {column.name: column.typical for column in self.columns}
+
+    def with_columns(self, columns: Iterable[Input]) -> "Inputs":
+        """These inputs with other columns. A copy would keep what was cached about the old ones."""
+        return Inputs(columns=list(columns), ignored=self.ignored, ids=self.ids, weight=self.weight)
 
     def encode(self, cells: Mapping[str, Sequence[Any]]) -> Array:
         """Input values from validated JSON values, given column by column."""

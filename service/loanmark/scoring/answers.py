@@ -10,6 +10,7 @@ from loanmark.features.terms import CategoryTerm, Term
 from loanmark.schema.text import Value
 from loanmark.scoring.policy import DECISIONS, Decision, points
 from loanmark.scoring.reasons import Reasons
+from loanmark.scoring.rules import AppliedRule
 from loanmark.scoring.version import Version
 
 
@@ -38,7 +39,10 @@ class Flag(TypedDict):
 
 
 class Answer(TypedDict):
-    """What is said about one applicant."""
+    """What is said about one applicant.
+
+    `expected_loss` is the probability of default times the policy's `loss_share` of the amount.
+    """
 
     prediction: str
     probabilities: dict[str, float]
@@ -46,6 +50,8 @@ class Answer(TypedDict):
     score: float | None
     reasons: list[Reason] | None
     warnings: list[Flag]
+    rules: list[AppliedRule]
+    expected_loss: float | None
 
 
 def answers(
@@ -69,6 +75,8 @@ def answers(
             "score": score,
             "reasons": [] if is_additive else None,
             "warnings": [],
+            "rules": [],
+            "expected_loss": None,
         }
         for predicted, probabilities, decision, score in zip(
             scores.predicted.tolist(),
@@ -85,6 +93,14 @@ def answers(
             _flag(version.terms[term], scores.values[term, row])
             for term in scores.flags[:, row].nonzero()[0].tolist()
         ]
+    if version.rulebook and scores.caught is not None:
+        checks, rows_caught = scores.caught.nonzero()
+        for check, row in zip(checks.tolist(), rows_caught.tolist()):
+            results[row]["rules"].append(version.rulebook.checks[check].said)
+    losses = version.expected_losses(scores)
+    if losses is not None:
+        for answer, loss in zip(results, losses.tolist()):
+            answer["expected_loss"] = loss
     return results
 
 

@@ -1,6 +1,7 @@
 """What a policy does on loans whose outcome is known: by decision, by cut-off and by group."""
 
 from dataclasses import dataclass
+from typing import NotRequired
 
 import numpy as np
 from typing_extensions import TypedDict
@@ -24,6 +25,7 @@ class Backtest:
 
     `risk`, `flagged` and `defaulted` are (rows,). `groups` has, for each protected column, the
     names of its groups and each row's position among them. Every rate respects the `weights`.
+    `by_rules` and `amounts` belong to one policy, and are not saved. An unknown amount is 0.
     """
 
     risk: Array
@@ -31,27 +33,39 @@ class Backtest:
     defaulted: Array
     groups: dict[str, tuple[list[str], Array]]
     weights: Array | None = None
+    by_rules: Array | None = None
+    amounts: Array | None = None
 
     def total(self, rows: Array | slice = np.s_[:]) -> float:
         """The number of these rows or, if there are weights, their weight."""
         return float(len(self.risk[rows]) if self.weights is None else self.weights[rows].sum())
 
+    def lent(self, rows: Array | slice = np.s_[:]) -> float:
+        """The sum of these rows' amounts, each times its weight."""
+        if self.amounts is None:
+            return 0.0
+        weights = 1 if self.weights is None else self.weights[rows]
+        return float((self.amounts[rows] * weights).sum())
+
     def decisions(self, policy: Policy) -> Array:
-        return policy.decide(self.risk, self.flagged)
+        return policy.decide(self.risk, self.flagged, self.by_rules)
 
 
 class Band(TypedDict):
-    """The loans that got one decision."""
+    """The loans that got one decision, with their amounts if the policy names that column."""
 
     rows: int
     defaults: int
     default_rate: float | None
+    amount: NotRequired[float]
+    amount_defaulted: NotRequired[float]
 
 
 class DecisionOutcomes(TypedDict):
     """Outcomes by decision.
 
-    `cost` is approved defaults times the loss, plus declined good loans times the margin.
+    `cost` is approved defaults times the loss, plus declined good loans times the margin. Where the
+    policy has shares, those are the loans' amounts and not their number.
     """
 
     approve: Band
@@ -61,14 +75,18 @@ class DecisionOutcomes(TypedDict):
     profit: float | None
 
 
-def decision_outcomes(policy: Policy, counts: Array) -> DecisionOutcomes:
-    """The outcomes for `counts`, which is (decisions, classes)."""
-    approve, refer, decline = (_band(bad, good) for bad, good in counts.tolist())
+def decision_outcomes(policy: Policy, counts: Array, amounts: Array) -> DecisionOutcomes:
+    """The outcomes for the loans' `counts` and summed `amounts`, both (decisions, classes)."""
+    approve, refer, decline = bands = [_band(bad, good) for bad, good in counts.tolist()]
+    for band, (bad, good) in zip(bands, amounts.tolist()) if policy.amount else ():
+        band["amount"], band["amount_defaulted"] = bad + good, bad
     cost = profit = None
-    if policy.loss and policy.margin:
-        lost = float(counts[APPROVE, 0] * policy.loss)
-        cost = lost + float(counts[DECLINE, 1] * policy.margin)
-        profit = float(counts[APPROVE, 1] * policy.margin) - lost
+    if policy.costs:
+        loss, margin = policy.costs
+        exposure = amounts if policy.loss_share else counts
+        lost = float(exposure[APPROVE, 0] * loss)
+        cost = lost + float(exposure[DECLINE, 1] * margin)
+        profit = float(exposure[APPROVE, 1] * margin) - lost
     return {"approve": approve, "refer": refer, "decline": decline, "cost": cost, "profit": profit}
 
 
@@ -81,12 +99,18 @@ def _band(bad: float, good: float) -> Band:
 
 
 class CutoffResults(TypedDict):
-    """What approving below one cut-off would have done. Profit is per applicant."""
+    """What approving below one cut-off would have done. Profit is per applicant.
+
+    Where the policy names the amount, `amount_approved` is the share of the money asked for that
+    was lent, and `amount_default_rate` is the share of that which went to loans that defaulted.
+    """
 
     approved: float
     default_rate: float | None
     defaults_caught: float | None
     profit: float | None
+    amount_approved: NotRequired[float | None]
+    amount_default_rate: NotRequired[float | None]
 
 
 class Strategy(CutoffResults):
@@ -104,8 +128,8 @@ def strategy(
     cutoffs = {float(f"{cutoff:.3g}") for cutoff in quantiles} | {1.0}
     if policy:
         cutoffs |= {policy.approve_below, policy.decline_from}
-        if policy.loss and policy.margin:
-            cutoffs.add(break_even(policy.loss, policy.margin))
+        if policy.costs:
+            cutoffs.add(break_even(*policy.costs))
     table: list[Strategy] = []
     for cutoff in sorted(cutoffs):
         at_cutoff = (policy or _MOST_PROBABLE).at_cutoff(cutoff)
@@ -118,17 +142,23 @@ def cutoff_results(backtest: Backtest, policy: Policy) -> CutoffResults:
     is_approved = backtest.decisions(policy) == APPROVE
     rows, approved = backtest.total(), backtest.total(is_approved)
     defaults = backtest.total(backtest.defaulted)
-    approved_defaults = backtest.total(is_approved & backtest.defaulted)
-    profit = None
-    if policy.loss and policy.margin:
-        earned = (approved - approved_defaults) * policy.margin
-        profit = (earned - approved_defaults * policy.loss) / rows
-    return {
+    is_lost = is_approved & backtest.defaulted
+    approved_defaults = backtest.total(is_lost)
+    results: CutoffResults = {
         "approved": approved / rows,
         "default_rate": ratio(approved_defaults, approved),
         "defaults_caught": 1 - approved_defaults / defaults if defaults else None,
-        "profit": profit,
+        "profit": None,
     }
+    if backtest.amounts is not None:
+        results["amount_approved"] = ratio(backtest.lent(is_approved), backtest.lent())
+        results["amount_default_rate"] = ratio(backtest.lent(is_lost), backtest.lent(is_approved))
+    if policy.costs and (policy.loss or backtest.amounts is not None):
+        loss, margin = policy.costs
+        exposure = backtest.lent if policy.loss_share else backtest.total
+        earned = exposure(is_approved & ~is_lost) * margin
+        results["profit"] = (earned - exposure(is_lost) * loss) / rows
+    return results
 
 
 class GroupOutcomes(TypedDict):

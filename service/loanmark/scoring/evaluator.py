@@ -57,6 +57,7 @@ class Evaluator:
         self.threshold = threshold
         self.tallies = {model: Tally(version.manifest.labels.classes) for model in models}
         self._decision_counts = {model: np.zeros((len(DECISIONS), 2)) for model in models}
+        self._decision_amounts = {model: np.zeros((len(DECISIONS), 2)) for model in models}
         self._training_rows = 0
         self._unlabelled_rows = 0
         self._flagged_rows = 0
@@ -86,6 +87,10 @@ class Evaluator:
             if scores.decisions is not None:
                 counts = crosstab(scores.decisions, len(DECISIONS), classes, 2, weights)
                 self._decision_counts[model] += counts
+            if scores.decisions is not None and scores.amounts is not None:
+                amounts = np.nan_to_num(scores.amounts) * (1 if weights is None else weights)
+                sums = crosstab(scores.decisions, len(DECISIONS), classes, 2, amounts)
+                self._decision_amounts[model] += sums
         self._flagged_rows += int(scores.flagged.sum())  # the same under every model
 
     def _check_weights(self, weights: Array) -> None:
@@ -100,8 +105,9 @@ class Evaluator:
             raise InputError(Fault("no row has a label to evaluate", manifest.labels.target))
         decisions = None
         if manifest.policy:
-            counts = self._decision_counts[model]
-            decisions = decision_outcomes(manifest.policy, counts * (tally.rows / counts.sum()))
+            counts, amounts = self._decision_counts[model], self._decision_amounts[model]
+            scale = tally.rows / counts.sum()  # weights are scaled to the number of rows
+            decisions = decision_outcomes(manifest.policy, counts * scale, amounts * scale)
         return {
             "model": model,
             "version": self.version.name,

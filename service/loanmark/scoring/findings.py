@@ -77,7 +77,7 @@ def cautions(manifest: Manifest) -> list[str]:
     """What should stop a reader from trusting the default model's figures."""
     name = manifest.default_model
     validated, tested = manifest.models[name].cross_validation, manifest.models[name].test
-    found = []
+    found = [*manifest.data_cautions]
     if not _beats_chance(validated):
         found.append(
             f"In cross-validation, {name} is no better than chance{_gini_text(validated)}. "

@@ -13,6 +13,7 @@ from loanmark.schema.roles import LeftOut
 from loanmark.scoring.backtest import GroupOutcomes, Strategy
 from loanmark.scoring.policy import Policy
 from loanmark.scoring.policy_results import PolicyResults
+from loanmark.scoring.rule_results import RuleResults
 
 GuaranteeName = Literal["shape", "support", "blanks", "age", "range"]
 
@@ -80,6 +81,9 @@ class Manifest(Frozen):
     the policy. They are empty until they are first saved. `config` is the one that it was trained
     with, apart from the policy. Format 1 kept none. `repeat_share` is the share of training rows
     that equal another, and so the chance that a new row equals one too.
+
+    `inputs` are all that callers send. If the policy has added to them, `trained_inputs` are those
+    from before. `data_cautions` say why the training table may mislead.
     """
 
     created: str
@@ -89,6 +93,7 @@ class Manifest(Frozen):
     data: DataSummary
     labels: Labels
     inputs: Inputs
+    trained_inputs: Inputs | None = None
     terms: list[Term]
     transform: TransformName
     default_model: str
@@ -100,11 +105,19 @@ class Manifest(Frozen):
     risk_profile: Profile | None
     repeat_share: float
     notes: list[str]
+    data_cautions: list[str] = []
     guarantees: list[GuaranteeName] = []
     policy: Policy | None = None
+    policy_notes: list[str] = []
     policy_results: PolicyResults | None = None
+    rule_results: list[RuleResults] = []
     strategy: list[Strategy] = []
     groups: list[GroupOutcomes] = []
+
+    @property
+    def model_inputs(self) -> Inputs:
+        """The inputs that the models need. They are the first of `inputs`."""
+        return self.trained_inputs or self.inputs
 
     @property
     def curves(self) -> list[dict[str, Any]]:

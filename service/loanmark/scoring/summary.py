@@ -59,5 +59,6 @@ def _facts(manifest: Manifest) -> list[tuple[str, str]]:
     if policy:
         cutoffs = f"{policy.approve_below:.3f}, decline from {policy.decline_from:.3f}"
         facts.append(("Policy", f"approve below {cutoffs}"))
+        facts += [("Rule", f"{rule.decision} if {rule.condition}") for rule in policy.rules]
     facts += [("Caution", caution) for caution in cautions(manifest)]
-    return facts + [("Note", note) for note in manifest.notes]
+    return facts + [("Note", note) for note in [*manifest.notes, *manifest.policy_notes]]

@@ -218,9 +218,16 @@ def _result_columns(version: Version, scores: Scores) -> dict[str, pl.Series | A
     if scores.decisions is not None:
         columns["decision"] = _enum(DECISIONS, scores.decisions)
         columns["score"] = points(scores.probabilities)
+    losses = version.expected_losses(scores)
+    if losses is not None:
+        columns["expected_loss"] = pl.Series(losses, nan_to_null=True)
+    if version.rulebook and scores.caught is not None:
+        rules = [check.said for check in version.rulebook.checks]
+        columns["rules"] = _joined([rule["text"] for rule in rules], scores.caught)
+        columns["rule_codes"] = _joined([rule["code"] for rule in rules], scores.caught)
     if scores.reasons is not None:
         columns |= _reason_columns(scores.reasons)
-    columns["warnings"] = _warnings_column(version.terms.names, scores)
+    columns["warnings"] = _joined(version.terms.names, scores.flags)
     return columns
 
 
@@ -250,16 +257,13 @@ def _reason_columns(reasons: Reasons) -> dict[str, pl.Series]:
     return columns
 
 
-def _warnings_column(names: list[str], scores: Scores) -> pl.Series:
-    """For each row, the names of its flagged terms."""
-    column = pl.repeat(None, len(scores.flagged), dtype=pl.String, eager=True)
-    rows = np.flatnonzero(scores.flagged)
-    if not len(rows):
+def _joined(texts: Sequence[str | None], applies: Array) -> pl.Series:
+    """For each row, the texts that apply to it, or null. `applies` is (texts, rows)."""
+    column = pl.repeat(None, applies.shape[1], dtype=pl.String, eager=True)
+    used = [index for index in np.flatnonzero(applies.any(axis=1)).tolist() if texts[index]]
+    if not used:
         return column
-    flags = scores.flags.take(rows, axis=1)
-    parts = [
-        pl.when(pl.Series(flags[term])).then(pl.lit(names[term]))
-        for term in np.flatnonzero(flags.any(axis=1))
-    ]
+    rows = np.flatnonzero(applies[used].any(axis=0))
+    parts = [pl.when(pl.Series(applies[index, rows])).then(pl.lit(texts[index])) for index in used]
     joined = pl.select(pl.concat_str(parts, separator="; ", ignore_nulls=True)).to_series()
     return column.scatter(rows, joined)

@@ -1,6 +1,6 @@
 """A version: everything that one answer depends on, and the one scoring path."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,12 +21,12 @@ from loanmark.errors import (
 from loanmark.features.terms import Terms
 from loanmark.schema.numerals import Mark
 from loanmark.scoring import summary
-from loanmark.scoring.backtest import Backtest, outcomes_by_group, strategy
-from loanmark.scoring.manifest import Manifest, now
+from loanmark.scoring.backtest import Backtest
+from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.model import Model, predict, tie_order
-from loanmark.scoring.policy import Policy
-from loanmark.scoring.policy_results import policy_results
+from loanmark.scoring.past_loans import PastLoans
 from loanmark.scoring.reasons import DEFAULT_REASONS, Explainer, Reasons
+from loanmark.scoring.rules import PolicyValues, Rulebook
 
 if TYPE_CHECKING:
     from loanmark.readers.source import Source
@@ -37,7 +37,8 @@ class Scores(NamedTuple):
     """The result of scoring some rows, as arrays.
 
     `values` and `flags` are (terms, rows), `probabilities` is (rows, classes), and `flagged`,
-    `predicted` and `decisions` are (rows,).
+    `predicted`, `decisions` and `amounts` are (rows,). `caught` is (checks, rows), and is true
+    where one of the `Rulebook`'s checks caught a row.
     """
 
     values: Array
@@ -47,6 +48,8 @@ class Scores(NamedTuple):
     predicted: Array
     decisions: Array | None
     reasons: Reasons | None
+    caught: Array | None
+    amounts: Array | None
 
 
 class LabelledRows(NamedTuple):
@@ -61,11 +64,18 @@ class LabelledRows(NamedTuple):
         return LabelledRows(self.input_values[:, rows], self.classes[rows], weights)
 
 
-class HeldOut(NamedTuple):
-    """The rows that training held out: as they were read, and ready to score."""
+class TrainingTable(NamedTuple):
+    """Every sound row of the table that a version was trained on, with or without an outcome.
+
+    `classes` has each row's class, or `UNLABELLED`. `past_rows` are the positions of the rows of
+    `PastLoans`, and `held_out_rows` those of the held-out ones.
+    """
 
     block: "Block"
-    rows: LabelledRows
+    classes: Array
+    past_rows: Array
+    held_out_rows: Array
+    held_out_weights: Array | None
 
 
 class SavedFile(NamedTuple):
@@ -80,8 +90,9 @@ class Version:
     """Fitted models, with the inputs that they need and the policy that decides on their answers.
 
     `name` is empty until the version is saved. `fingerprints` are the sorted hashes of the training
-    rows. Only a version that has just been trained has its `held_out` rows; they are never saved.
-    The two backtests hold no inputs, and are saved so that any later policy can be measured.
+    rows. Only a version that has just been trained has its `training_table`, which is never saved.
+    The two backtests and the `past_loans` are saved so that any later policy can be measured. The
+    past loans are read only on request, since serving never needs them.
     `saved_files` already hold its arrays, by file name, so that a new policy need not copy them.
     """
 
@@ -91,7 +102,8 @@ class Version:
     fingerprints: Array
     backtest: Backtest | None
     held_out_backtest: Backtest | None = None
-    held_out: HeldOut | None = None
+    past_loans: Callable[[], PastLoans | None] = lambda: None
+    training_table: TrainingTable | None = None
     saved_files: Mapping[str, SavedFile] = field(default_factory=dict)
 
     def predict(
@@ -135,10 +147,17 @@ class Version:
 
         `input_values` is (inputs, rows), and `reasons` is the most to give for each row.
         """
-        return self.score_terms(self.terms.evaluate(input_values), model, threshold, reasons)
+        values = self.terms.evaluate(input_values)
+        policy_values = self.rulebook.values(input_values) if self.rulebook else {}
+        return self.score_terms(values, policy_values, model, threshold, reasons)
 
     def score_terms(
-        self, values: Array, model: str, threshold: float | None = None, reasons: int = 0
+        self,
+        values: Array,
+        policy_values: PolicyValues,
+        model: str,
+        threshold: float | None = None,
+        reasons: int = 0,
     ) -> Scores:
         """The rest of that path, from the term `values` on. Charts vary those directly."""
         fitted, policy = self.models[model], self.manifest.policy
@@ -147,17 +166,40 @@ class Version:
         X = fitted.transform.apply(values, flags)
         probabilities = fitted.classifier.probabilities(X)
         predicted = predict(probabilities, self.tie_order, threshold)
-        decisions = policy.decide(probabilities[:, 0], flagged) if policy else None
+        caught = by_rules = amounts = None
+        if self.rulebook:
+            amounts = self.rulebook.amounts(policy_values)
+        if self.rulebook and self.rulebook.checks:
+            caught = self.rulebook.caught(policy_values)
+            by_rules = self.rulebook.strictest(caught)
+        decisions = policy.decide(probabilities[:, 0], flagged, by_rules) if policy else None
         explained = None
         log_odds = fitted.classifier.log_odds_sum() if reasons else None
         if log_odds:
             effects = fitted.transform.effects(X, log_odds.weights)
             explained = self._explainers[model].reasons(values, effects, decisions, reasons)
-        return Scores(values, flags, flagged, probabilities, predicted, decisions, explained)
+        return Scores(
+            values, flags, flagged, probabilities, predicted, decisions, explained, caught, amounts
+        )
+
+    def expected_losses(self, scores: Scores) -> Array | None:
+        """What each loan is expected to lose, under a policy of shares. It is NaN for a blank."""
+        policy = self.manifest.policy
+        if policy is None or policy.loss_share is None or scores.amounts is None:
+            return None
+        return scores.probabilities[:, 0] * policy.loss_share * scores.amounts
 
     @cached_property
     def terms(self) -> Terms:
         return Terms(self.manifest.terms, self.manifest.inputs)
+
+    @cached_property
+    def rulebook(self) -> Rulebook | None:
+        """The policy's rules and amount, if it has either."""
+        policy = self.manifest.policy
+        if policy and (policy.rules or policy.amount):
+            return Rulebook(policy, self.manifest.inputs)
+        return None
 
     @cached_property
     def tie_order(self) -> Array:
@@ -189,7 +231,7 @@ class Version:
 
     def trained_on(self, input_values: Array, classes: Array) -> Array:
         """True for each row that equals a training row in every input and in its class."""
-        hashes = row_hashes(input_values, classes)
+        hashes = row_hashes(input_values[: len(self.manifest.model_inputs.columns)], classes)
         nearest = self.fingerprints.take(self.fingerprints.searchsorted(hashes), mode="clip")
         return nearest == hashes
 
@@ -204,25 +246,19 @@ class Version:
             )
         return self.backtest
 
-    def with_policy(self, policy: Policy | None) -> Self:
-        """A new, unsaved version with the same models and this policy."""
-        backtest, default = self.require_backtest(), self.manifest.default_model
-        if policy and not self.models[default].is_additive:
-            raise ConflictError(
-                f"The default model, {default}, gives no reasons, and every refer and decline "
-                "needs one. Train with ",
-                Option("default_model", "logistic"),
-                " or lda.",
-            )
-        changes = {
-            "created": now(),
-            "identity": "",
-            "policy": policy,
-            "policy_results": policy_results(backtest, self.held_out_backtest, policy),
-            "strategy": strategy(backtest, self.held_out_backtest, policy),
-            "groups": outcomes_by_group(backtest, policy),
-        }
-        return replace(self, name="", manifest=self.manifest.model_copy(update=changes))
+    def restricted_to(self, names: Container[str]) -> Self:
+        """This version for rows that have only these columns, besides the models' own.
+
+        It lacks the rules, and the amount, that need any other.
+        """
+        manifest = self.manifest
+        model_names = manifest.model_inputs.names
+        columns = [c for c in manifest.inputs.columns if c.name in names or c.name in model_names]
+        if manifest.policy is None or len(columns) == len(manifest.inputs.columns):
+            return self
+        inputs = manifest.inputs.with_columns(columns)
+        changes = {"inputs": inputs, "policy": manifest.policy.restricted_to(inputs.names)}
+        return replace(self, manifest=manifest.model_copy(update=changes))
 
     def __repr__(self) -> str:
         return summary.as_text(self.name, self.manifest)

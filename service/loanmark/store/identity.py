@@ -13,9 +13,16 @@ _SCORING_KEYS = ("labels", "default_model", "inputs", "terms", "columns")
 def identities(document: dict[str, Any]) -> dict[str, str]:
     """The `model_identity` and `identity` of the version whose stored manifest this is."""
     model_files = [document["files"][f"{name}.joblib"] for name in sorted(document["models"])]
-    content = [model_files, {key: document[key] for key in _SCORING_KEYS if key in document}]
-    model_identity = document.get("model_identity") or _hash(content)
-    identity = document.get("identity") or _hash([model_identity, document["policy"]])
+    model_identity = document.get("model_identity")
+    if not model_identity:
+        trained = document | {"inputs": document.get("trained_inputs") or document.get("inputs")}
+        model_identity = _hash(
+            [model_files, {k: trained[k] for k in _SCORING_KEYS if k in document}]
+        )
+    added_inputs = [document["inputs"]] if document.get("trained_inputs") else []
+    identity = document.get("identity") or _hash(
+        [model_identity, document["policy"], *added_inputs]
+    )
     return {"model_identity": model_identity, "identity": identity}
 
 

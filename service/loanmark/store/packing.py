@@ -5,7 +5,9 @@ Every stored name is written out here or in `stored_names`, so renaming code can
 
 import hashlib
 import io
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +20,11 @@ from loanmark.classifiers import CLASSIFIERS
 from loanmark.errors import UnavailableError
 from loanmark.features.curves import Curves
 from loanmark.features.standard import Standard
+from loanmark.schema.inputs import Inputs
 from loanmark.scoring.backtest import Backtest, outcomes_by_group
 from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.model import Model, Transform
+from loanmark.scoring.past_loans import PastLoans
 from loanmark.scoring.version import SavedFile, Version
 from loanmark.store import files
 from loanmark.store.identity import identities
@@ -30,6 +34,7 @@ from loanmark.store.upgrades import upgraded
 FORMAT = 2
 MANIFEST = "manifest.json"
 TRAINING = "training.joblib"
+PAST_LOANS = "past_loans.joblib"
 ALLOWED_GLOBALS = {
     ("joblib.numpy_pickle", "NumpyArrayWrapper"),
     ("numpy", "ndarray"),
@@ -41,18 +46,21 @@ State = dict[str, Any]
 
 def pack(version: Version, folder: Path) -> None:
     """Writes the version's files. One that is already saved becomes a hard link, not a copy."""
-    states = {f"{name}.joblib": _pack_model(model) for name, model in version.models.items()}
-    states[TRAINING] = {
+    packers: dict[str, Callable[[], State | None]] = {
+        f"{name}.joblib": partial(_pack_model, model) for name, model in version.models.items()
+    }
+    packers[TRAINING] = lambda: {
         "fingerprints": version.fingerprints,
         "backtest": _pack_backtest(version.backtest),
         "held_out_backtest": _pack_backtest(version.held_out_backtest),
     }
+    packers[PAST_LOANS] = lambda: _pack_past_loans(version.past_loans())
     digests = {}
-    for file, state in states.items():
+    for file, packer in packers.items():
         saved = version.saved_files.get(file)
         if saved and _link(saved, folder / file):
             digests[file] = saved.digest
-        else:
+        elif state := packer():
             buffer = io.BytesIO()
             joblib.dump(state, buffer)
             digests[file] = _digest(buffer.getvalue())
@@ -107,6 +115,7 @@ def unpack(folder: Path) -> Version:
             fingerprints=training["fingerprints"],
             backtest=backtest,
             held_out_backtest=_unpack_backtest(training.get("held_out_backtest")),
+            past_loans=partial(_unpack_past_loans, folder / PAST_LOANS, document),
             saved_files=_saved_files(folder, document),
         )
     except UnavailableError:
@@ -165,6 +174,20 @@ def _unpack_backtest(state: State | None) -> Backtest | None:
         groups=state["groups"],
         weights=state.get("weights"),
     )
+
+
+def _pack_past_loans(past: PastLoans | None) -> State | None:
+    if past is None:
+        return None
+    return {"columns": [column.model_dump() for column in past.columns], "values": past.values}
+
+
+def _unpack_past_loans(path: Path, document: State) -> PastLoans | None:
+    """The past loans, unless the version has none, or the lender has deleted their file."""
+    if path.name not in document["files"] or not path.exists():
+        return None
+    state = _read_state(path, document)
+    return PastLoans(Inputs(columns=state["columns"]).columns, state["values"])
 
 
 def _read_document(folder: Path) -> State:

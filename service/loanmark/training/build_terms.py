@@ -1,7 +1,6 @@
 """The inputs and the terms of a new version, from the columns that are to be scored."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -121,14 +120,10 @@ class FeatureBuilder:
         unseen = {text: value for text, value in read.column.codes.items() if text not in codes}
         values = np.where(np.isin(read.values, list(unseen.values())), np.nan, read.values)
 
-        low, lower_quartile, median, upper_quartile, high = _quantiles(
-            read.known_values[self._is_training], [0, 0.25, 0.5, 0.75, 1]
-        )
-        typical = rounded(median, (upper_quartile - lower_quartile) or high - low)
         column = NumberInput(
             name=name,
             label=self._config.column(name).label,
-            typical=min(max(typical, low), high),
+            typical=typical_number(read.known_values[self._is_training]),
             has_blanks=bool(np.isnan(training_values).any()),
             blank_codes=[*read.column.blank_codes, *unseen],
             codes=codes,
@@ -161,6 +156,7 @@ class FeatureBuilder:
             has_blanks=len(known) < len(counts),
             blank_codes=blank_codes,
             categories=sorted(known, key=lambda text: text not in common) or by_size,
+            unknown_categories=[text for text in known if canonical(text) in kept],
         )
         self._inputs[name], self._values[name] = column, cells.coded(all_cells, column.codes)
         self._terms.append(
@@ -265,6 +261,11 @@ def number_term(name: str, values: Array, settings: ColumnConfig) -> NumberTerm:
     )
 
 
-def _quantiles(values: Array, shares: Sequence[float]) -> list[float]:
+def typical_number(values: Array) -> float:
+    """The median of the known values, rounded to suit their spread."""
     known = values[~np.isnan(values)]
-    return np.quantile(known if len(known) else [0.0], shares, method="nearest").tolist()
+    low, lower_quartile, median, upper_quartile, high = np.quantile(
+        known if len(known) else [0.0], [0, 0.25, 0.5, 0.75, 1], method="nearest"
+    ).tolist()
+    typical = rounded(median, (upper_quartile - lower_quartile) or high - low)
+    return min(max(typical, low), high)

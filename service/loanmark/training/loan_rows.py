@@ -12,6 +12,7 @@ from loanmark.readers.table import Block, Table, concatenate
 from loanmark.schema.config import Config
 from loanmark.schema.labels import Labels
 from loanmark.schema.roles import Role
+from loanmark.schema.text import canonical
 from loanmark.training.diagnostics import Diagnostics
 from loanmark.training.target import amounts_among_labels
 
@@ -21,10 +22,11 @@ MAX_DAMAGED_SHARE = 0.05
 def sound_rows(table: Table, config: Config, diagnostics: Diagnostics) -> Block:
     """Every sound row. A few damaged ones are left out and named; more stop the training."""
     target = config.target
-    # An ignored column need not be readable, unless another is derived from it.
+    # An ignored column need not be readable, unless the policy or a derived column needs it.
     unneeded = set(config.with_role(Role.IGNORED)) - {target, config.date}
     unneeded -= {source for column in config.columns.values() for source in column.sources}
-    needed = [name for name in table.names if name not in unneeded]
+    in_policy = set(map(canonical, config.policy.column_names if config.policy else ()))
+    needed = [name for name in table.names if name not in unneeded or canonical(name) in in_policy]
     blocks = [block.without_empty_rows() for block in table.blocks(needed)]
     diagnostics.notes += table.notes
     if not any(map(len, blocks)):
@@ -55,11 +57,10 @@ def sound_rows(table: Table, config: Config, diagnostics: Diagnostics) -> Block:
     return block
 
 
-def labelled_rows(block: Block, labels: Labels, diagnostics: Diagnostics) -> tuple[Block, Array]:
-    """The rows that have an outcome, and their classes. A note counts the others."""
-    classes = cells.classes(block, labels.target, labels)
+def labelled_rows(block: Block, classes: Array, labels: Labels, diagnostics: Diagnostics) -> Block:
+    """The rows that have an outcome. A note counts the others."""
     if (classes >= 0).all():
-        return block, classes
+        return block
     unlabelled = block.take(np.flatnonzero(classes < 0))
     counts = cells.value_counts(unlabelled.column(labels.target))
     shown = [f"{quoted(label) if label else 'blank'} ({rows:,})" for label, rows in counts.items()]
@@ -68,4 +69,4 @@ def labelled_rows(block: Block, labels: Labels, diagnostics: Diagnostics) -> tup
     if len(totals):
         note += f" Some look like subtotals: {unlabelled.describe_rows(totals)}."
     diagnostics.note(note)
-    return block.take(np.flatnonzero(classes >= 0)), classes[classes >= 0]
+    return block.take(np.flatnonzero(classes >= 0))

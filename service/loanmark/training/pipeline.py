@@ -23,7 +23,9 @@ from loanmark.scoring.manifest import (
     Strength,
     now,
 )
-from loanmark.scoring.version import HeldOut, LabelledRows, Version
+from loanmark.scoring.past_loans import PastLoans
+from loanmark.scoring.version import LabelledRows, TrainingTable, Version
+from loanmark.scoring.with_policy import with_policy
 from loanmark.training import summaries
 from loanmark.training.cross_validation import OnProgress, Validated, cross_validate, rows_to_scan
 from loanmark.training.fitting import Fitted, Fitter, TrainingRows
@@ -46,8 +48,13 @@ def train(data: TrainingData, on_progress: OnProgress) -> Version:
     fingerprints, copies = np.unique(row_hashes(input_values, rows.y), return_counts=True)
     manifest = _manifest(data, default, validated[default], backtest, copies[copies > 1].sum())
     models = {name: result.model for name, result in fitted.items()}
-    held_out = _held_out(data)
-    version = Version("", manifest, models, fingerprints, backtest, held_out=held_out)
+    held_out_rows = np.flatnonzero(~data.is_training)
+    past_rows = np.append(np.flatnonzero(data.is_training)[validated[default].rows], held_out_rows)
+    table = _training_table(data, past_rows, held_out_rows)
+    version = Version("", manifest, models, fingerprints, backtest, training_table=table)
+    held_out = LabelledRows(data.features.input_values, data.classes, data.weights).take(
+        held_out_rows
+    )
 
     test_rows = {name: _test_rows(version, name, held_out) for name in fitted}
     tested = {name: _test(version, name, test_rows[name]) for name in fitted}
@@ -58,7 +65,11 @@ def train(data: TrainingData, on_progress: OnProgress) -> Version:
     if backtest is None:
         return version
     held_out_backtest = _held_out_backtest(version, test_rows[default], tested[default])
-    return replace(version, held_out_backtest=held_out_backtest).with_policy(None)
+    version = replace(version, held_out_backtest=held_out_backtest)
+    if models[default].is_additive:  # no other model can be given a policy
+        past = PastLoans(manifest.inputs.columns, data.features.input_values[:, past_rows])
+        version = replace(version, past_loans=lambda: past)
+    return with_policy(version, None)
 
 
 def _default_model(fitted: dict[str, Fitted], validated: dict[str, Validated]) -> str:
@@ -156,20 +167,26 @@ def _manifest(
     )
 
 
-def _held_out(data: TrainingData) -> HeldOut:
-    rows = np.flatnonzero(~data.is_training)
-    labelled = LabelledRows(data.features.input_values, data.classes, data.weights)
-    return HeldOut(data.block.take(rows), labelled.take(rows))
+def _training_table(data: TrainingData, past_rows: Array, held_out_rows: Array) -> TrainingTable:
+    """The whole table. The positions that are given count only the rows with an outcome."""
+    labelled = np.flatnonzero(data.sound_classes >= 0)
+    return TrainingTable(
+        block=data.sound_block,
+        classes=data.sound_classes,
+        past_rows=labelled[past_rows],
+        held_out_rows=labelled[held_out_rows],
+        held_out_weights=None if data.weights is None else data.weights[held_out_rows],
+    )
 
 
-def _test_rows(version: Version, name: str, held_out: HeldOut) -> LabelledRows:
+def _test_rows(version: Version, name: str, held_out: LabelledRows) -> LabelledRows:
     """The held-out rows that this model is tested on: all of them, or a sample."""
-    summary, count = version.manifest.data, len(held_out.block)
+    summary, count = version.manifest.data, len(held_out.classes)
     limit = rows_to_scan(summary.training_rows, len(summary.class_rows))
     if CLASSIFIERS[name].scans_training_rows and count > limit:
         sample = np.random.default_rng(summary.seed).choice(count, limit, replace=False)
-        return held_out.rows.take(sample)
-    return held_out.rows
+        return held_out.take(sample)
+    return held_out
 
 
 def _test(version: Version, name: str, rows: LabelledRows) -> Tally | None:

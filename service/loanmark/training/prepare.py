@@ -35,10 +35,13 @@ class TrainingData:
     """The labelled rows of a table, held out or not, and what was settled about its columns.
 
     `classes`, `is_training` and `weights` have an entry for each row of `block`. `rows` has the
-    training rows alone. `config` is in the table's spelling.
+    training rows alone. `config` is in the table's spelling. `sound_block` also has the rows
+    without an outcome, and `sound_classes` has the class of each of its rows, or `UNLABELLED`.
     """
 
     config: Config
+    sound_block: Block
+    sound_classes: Array
     block: Block
     selection: Selection
     features: Features
@@ -59,12 +62,14 @@ def prepare(source: Source, config: Config) -> TrainingData:
     # 1. Read the rows, and keep those with an outcome.
     with open_table(source, [config.target, *config.features], config.encoding) as table:
         config = in_table_spelling(config, table, diagnostics)
-        block = loan_rows.sound_rows(table, config, diagnostics)
-    sound_count = len(block)
-    labels = find_labels(block.column(config.target), config, diagnostics)
-    classes = np.zeros(len(block), np.intp)
+        sound_block = loan_rows.sound_rows(table, config, diagnostics)
+    sound_count = len(sound_block)
+    labels = find_labels(sound_block.column(config.target), config, diagnostics)
+    block, sound_classes = sound_block, np.zeros(sound_count, np.intp)
     if labels:
-        block, classes = loan_rows.labelled_rows(block, labels, diagnostics)
+        sound_classes = cells.classes(sound_block, labels.target, labels)
+        block = loan_rows.labelled_rows(sound_block, sound_classes, labels, diagnostics)
+    classes = sound_classes[sound_classes >= 0]
     reader = NumberReader(config.decimal, comma_may_be_decimal=table.comma_may_be_decimal)
     numbers = read_numbers(block, config, reader)
 
@@ -120,6 +125,8 @@ def prepare(source: Source, config: Config) -> TrainingData:
     )
     return TrainingData(
         config=config,
+        sound_block=sound_block,
+        sound_classes=sound_classes,
         block=block,
         selection=selection,
         features=features,

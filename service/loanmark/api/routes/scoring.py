@@ -10,11 +10,18 @@ from loanmark.api.openapi import describe_request
 from loanmark.api.replies import reply, to_json
 from loanmark.api.rows import Rows, open_rows
 from loanmark.api.schemas.queries import ScoreQuery, parse_score_query
-from loanmark.api.schemas.responses import ComparisonReply, EvaluationReply, Prediction, Predictions
+from loanmark.api.schemas.responses import (
+    ComparisonReply,
+    EvaluationReply,
+    Predictions,
+    PredictionWithOffer,
+)
 from loanmark.api.service import ScoreOptions, Service, service_of
 from loanmark.api.version_cache import LoadedVersion
 from loanmark.arrays import blocks
 from loanmark.errors import TooLargeError
+from loanmark.scoring import offer
+from loanmark.scoring.answers import Answer
 from loanmark.scoring.evaluator import Evaluator
 
 # The most that one reply may hold: its rows times the version's classes.
@@ -25,8 +32,8 @@ router = APIRouter(tags=["Scoring"])
 
 @router.post(
     "/predict",
-    response_model=Prediction,
-    openapi_extra=describe_request("Applicant", query=True, reasons=True),
+    response_model=PredictionWithOffer,
+    openapi_extra=describe_request("Applicant", query=True, reasons=True, offer=True),
 )
 async def predict(request: Request) -> Response:
     """One applicant's prediction and reasons and, under a policy, the decision and the score."""
@@ -36,7 +43,10 @@ async def predict(request: Request) -> Response:
     body = await service.body_reader.read_applicant(request)
     applicant = loaded.schemas.applicant.parse(body, query.decimal)
     answer = await service.applicant_batcher.submit(applicant, options)
-    return reply({"model": options.model, "version": loaded.version.name, **answer})
+    prediction = {"model": options.model, "version": loaded.version.name, **answer}
+    if query.offer:
+        prediction["max_amount"] = await service.small_jobs.run(_offer, options, applicant, answer)
+    return reply(prediction)
 
 
 @router.post(
@@ -74,6 +84,16 @@ async def _resolve_query(service: Service, query: ScoreQuery) -> tuple[LoadedVer
     loaded = await service.versions.get(query.version)
     model = loaded.version.choose(query.model, query.threshold)
     return loaded, ScoreOptions(loaded.version, model, query.threshold, query.reasons)
+
+
+def _offer(options: ScoreOptions, applicant: dict[str, Any], answer: Answer) -> int | None:
+    """Return the counter-offer, which an approved applicant does not need."""
+    version = options.version
+    offer.require_amount(version)
+    if answer["decision"] == "approve":
+        return None
+    values = version.manifest.inputs.encode_rows([applicant])
+    return offer.max_amount(version, values[:, 0], options.model)
 
 
 async def _run_on_rows(request: Request, job: Callable[[Rows, ScoreOptions], Any]) -> Response:

@@ -25,6 +25,9 @@ class ScoreQuery(BaseModel, frozen=True):
         None, description="The decimal mark of numbers sent as text, where it is in doubt."
     )
     reasons: int = Field(DEFAULT_REASONS, ge=0, le=2000, description="The most reasons to give.")
+    offer: bool = Field(
+        False, description="On a refer or decline, add the largest smaller amount to be approved."
+    )
 
 
 @lru_cache(maxsize=256)
@@ -38,11 +41,11 @@ def parse_score_query(query_string: bytes) -> ScoreQuery:
         raise InputError(*faults) from None
 
 
-def score_query_parameters(*, with_reasons: bool) -> list[dict[str, Any]]:
+def score_query_parameters(*, with_reasons: bool, with_offer: bool) -> list[dict[str, Any]]:
     """Return the fields of `ScoreQuery` as OpenAPI parameters."""
     parameters = []
     for name, schema in ScoreQuery.model_json_schema()["properties"].items():
-        if name == "reasons" and not with_reasons:
+        if not {"reasons": with_reasons, "offer": with_offer}.get(name, True):
             continue
         description = schema.pop("description")
         if "anyOf" in schema:  # a query cannot hold null, so only the other type is shown

@@ -89,5 +89,5 @@ def _applicant_fields(inputs: Inputs) -> dict[str, Any]:
         else:
             fields[column.name] = number_field(column)
     for name in inputs.ignored:
-        fields[name] = ignored_field()
+        fields.setdefault(name, ignored_field())  # the policy may need one that the models do not
     return fields

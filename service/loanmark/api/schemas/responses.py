@@ -24,6 +24,12 @@ class Prediction(Answer):
     version: str
 
 
+class PredictionWithOffer(Prediction):
+    """One applicant's answer. `max_amount` is the counter-offer, if the request asked for one."""
+
+    max_amount: NotRequired[int | None]
+
+
 class RowAnswer(Answer):
     """An answer among many. For a CSV body, `line` is the line that it is for."""
 

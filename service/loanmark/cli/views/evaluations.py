@@ -66,7 +66,10 @@ def _decisions(outcomes: DecisionOutcomes) -> None:
         band = outcomes[decision]
         counts = [f"{band['rows']:,}", f"{band['defaults']:,}"]
         rows.append([decision, *counts, percent(band["default_rate"])])
-    table("Decisions against outcomes", ["decision", "rows", "defaults", "default rate"], rows)
+        if "amount" in band:
+            rows[-1] += [f"{band['amount']:,.0f}", f"{band['amount_defaulted']:,.0f}"]
+    header = ["decision", "rows", "defaults", "default rate", "amount", "of it in default"]
+    table("Decisions against outcomes", header[: len(rows[0])], rows)
     cost, profit = outcomes["cost"], outcomes["profit"]
     if cost is not None:
         say(f"  Mistakes cost {cost:,.2f}. Approved loans made {profit:,.2f}.")

@@ -5,30 +5,37 @@ from loanmark.scoring import findings
 from loanmark.scoring.backtest import CutoffResults
 from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.policy_results import RowResults
-
-CUTOFF_HEADINGS = ("approved", "their default rate", "defaults caught", "profit per applicant")
+from loanmark.scoring.rule_results import RuleResults
 
 
 def strategy(manifest: Manifest) -> None:
     rows = []
     for row in manifest.strategy:
-        cells = [figure(row["cutoff"]), *_cutoff_cells(row)]
+        cells = [figure(row["cutoff"]), *_cutoff_cells(row).values()]
         if row["held_out"]:
             cells += [
                 percent(row["held_out"]["approved"]),
                 percent(row["held_out"]["default_rate"]),
             ]
         rows.append(cells)
-    header = ["cut-off", *CUTOFF_HEADINGS]
+    header = ["cut-off", *_cutoff_cells(manifest.strategy[0])]
     if manifest.strategy[0]["held_out"]:
         header += ["held out: approved", "their default rate"]
     title = f"Approving below each cut-off ({manifest.default_model}, out-of-fold predictions)"
     table(title, header, rows)
 
 
-def _cutoff_cells(results: CutoffResults) -> list[str]:
-    shares = results["approved"], results["default_rate"], results["defaults_caught"]
-    return [*map(percent, shares), figure(results["profit"], ",.2f")]
+def _cutoff_cells(results: CutoffResults) -> dict[str, str]:
+    """The results by heading."""
+    cells = {
+        "approved": percent(results["approved"]),
+        "their default rate": percent(results["default_rate"]),
+        "defaults caught": percent(results["defaults_caught"]),
+    }
+    if "amount_approved" in results:
+        cells["money lent"] = percent(results["amount_approved"])
+        cells["of it in default"] = percent(results["amount_default_rate"])
+    return cells | {"profit per applicant": figure(results["profit"], ",.2f")}
 
 
 def policy(manifest: Manifest) -> None:
@@ -45,16 +52,38 @@ def policy(manifest: Manifest) -> None:
     columns = {"out of fold": _result_cells(results["out_of_fold"])}
     if results["held_out"]:
         columns["held out"] = _result_cells(results["held_out"])
-    headings = ["loans", "defaults", "expected defaults", "declined", "referred", *CUTOFF_HEADINGS]
-    table(title, ["", *columns], zip(headings, *columns.values()))
+    cells = [column.values() for column in columns.values()]
+    table(title, ["", *columns], zip(columns["out of fold"], *cells))
+    _rules(manifest.rule_results)
+    for note in manifest.policy_notes:
+        say(f"Note: {note}")
 
 
-def _result_cells(results: RowResults) -> list[str]:
-    counts = results["rows"], results["defaults"], results["expected_defaults"]
-    cells, shares = [f"{count:,}" for count in counts], results["decisions"]
+def _result_cells(results: RowResults) -> dict[str, str]:
+    cells = {
+        "loans": f"{results['rows']:,}",
+        "defaults": f"{results['defaults']:,}",
+        "expected defaults": f"{results['expected_defaults']:,}",
+    }
+    shares = results["decisions"]
     if shares:
-        cells += [percent(shares["declined"]), percent(shares["referred"]), *_cutoff_cells(shares)]
+        cells |= {"declined": percent(shares["declined"]), "referred": percent(shares["referred"])}
+        cells |= _cutoff_cells(shares)
     return cells
+
+
+def _rules(rules: list[RuleResults]) -> None:
+    if rules:
+        say("\nRules, on the past loans")
+    for rule in rules:
+        found = "could not be tested"
+        if rule["rows"]:
+            found = f"would have caught {rule['caught']:,} of {rule['rows']:,}"
+        if rule["caught"]:
+            found += f", of which {rule['defaults']:,} defaulted"
+        if rule["unchecked"]:
+            found += f". It could not check {rule['unchecked']:,} with a blank"
+        say(f"  {rule['decision'].capitalize()} if {rule['condition']}: {found}.")
 
 
 def cautions(manifest: Manifest) -> None:
