@@ -29,6 +29,7 @@ BENCHMARKS = {
     "search": Benchmark("benchmarks.search", environment="libraries"),
     "serving": Benchmark("benchmarks.serving"),
     "records": Benchmark("benchmarks.records"),
+    "alarm": Benchmark("benchmarks.default_alarm"),
     "commands": Benchmark("benchmarks.commands"),
     "scale": Benchmark("benchmarks.scale"),
     "tour": Benchmark("benchmarks.routes_and_commands"),

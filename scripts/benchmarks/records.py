@@ -27,10 +27,11 @@ ERASURE_COUNT = 100
 # Copy the first records under new numbers and IDs, each with an outcome drawn from its risk.
 # SQLite's random() is a 64-bit integer, so dividing by 9.2e18 gives a number from 0 to 1.
 COPY_CONTENTS = """
-    INSERT INTO loanmark_contents (number, id_hash, id, decided_at, risk, applicant, answer)
+    INSERT INTO loanmark_contents
+        (number, id_hash, id, decided_at, risk, applicant, answer, context, packed_values)
     SELECT
         number + :stored, hash_id('copy-' || (number + :stored)), 'copy-' || (number + :stored),
-        decided_at, risk, applicant, answer
+        decided_at, risk, applicant, answer, context, packed_values
     FROM loanmark_contents
     WHERE number <= :count
 """

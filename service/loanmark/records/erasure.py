@@ -66,9 +66,9 @@ def _delete_first_rows(
 
 
 def _zeros(table: sa.Table) -> dict[str, Any]:
-    """Return, for each text column, as many zero bytes as it holds."""
+    """Return, for each column of text or packed values, as many zero bytes as it holds."""
     return {
         column.name: sa.func.zeroblob(sa.func.length(sa.cast(column, sa.LargeBinary)))
         for column in table.columns
-        if isinstance(column.type, sa.Text)
+        if isinstance(column.type, sa.Text) or column is contents.c.packed_values
     }

@@ -12,6 +12,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from loanmark.records import erasure, listing
 from loanmark.records.database import Database
 from loanmark.records.origin import Origin
+from loanmark.records.packed import pack
 from loanmark.records.record import Record, Selection, current_time, hash_id, milliseconds
 from loanmark.records.review import Review, ReviewDecision, ReviewedRecord
 from loanmark.records.search import Filters, Page, Position
@@ -46,7 +47,7 @@ class Ledger:
         for record in records:
             first_by_id.setdefault(record.id, record)
         # In one order everywhere, so that two servers cannot deadlock on each other's IDs.
-        rows = [_contents_row(first_by_id[decision_id]) for decision_id in sorted(first_by_id)]
+        rows = _contents_rows([first_by_id[decision_id] for decision_id in sorted(first_by_id)])
         with self.database.transaction() as connection:
             self._keep_origins(connection, records)
             added = connection.execute(self._insert_new_contents, rows).all()
@@ -241,7 +242,16 @@ def _has_id_hash(id_hash: bytes | sa.BindParameter[bytes]) -> sa.ColumnElement[b
     return decisions.c.number == number.scalar_subquery()
 
 
-def _contents_row(record: Record) -> dict[str, Any]:
+def _contents_rows(records: Sequence[Record]) -> list[dict[str, Any]]:
+    packed = pack(
+        [record.origin for record in records],
+        [record.risk for record in records],
+        [record.applicant for record in records],
+    )
+    return list(map(_contents_row, records, packed))
+
+
+def _contents_row(record: Record, packed_values: bytes | None) -> dict[str, Any]:
     return {
         "id_hash": hash_id(record.id),
         "id": record.id,
@@ -250,6 +260,7 @@ def _contents_row(record: Record) -> dict[str, Any]:
         "applicant": record.applicant,
         "answer": record.answer,
         "context": record.context,
+        "packed_values": packed_values,
     }
 
 

@@ -37,6 +37,7 @@ contents = sa.Table(
     sa.Column("applicant", sa.Text, nullable=False),
     sa.Column("answer", sa.Text, nullable=False),
     sa.Column("context", sa.Text),
+    sa.Column("packed_values", sa.LargeBinary),  # see `packed`
 )
 
 # What records are filtered by, and what can change, under the `number` of their contents.

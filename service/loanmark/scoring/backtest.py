@@ -177,7 +177,7 @@ class GroupOutcomes(TypedDict):
     false_negative_rate: float | None
 
 
-def _publishable_groups(names: list[str], positions: Array) -> dict[str, Array]:
+def publishable_groups(names: list[str], positions: Array) -> dict[str, Array]:
     """Each group's rows. Small groups are pooled, with the next smallest until they are enough.
 
     Merely leaving them out would not do: the totals would still give their outcomes away.
@@ -198,7 +198,7 @@ def outcomes_by_group(backtest: Backtest, policy: Policy | None) -> list[GroupOu
     approved, declined, total = decisions == APPROVE, decisions == DECLINE, backtest.total
     table: list[GroupOutcomes] = []
     for column, (names, positions) in backtest.groups.items():
-        for name, members in _publishable_groups(names, positions).items():
+        for name, members in publishable_groups(names, positions).items():
             bad, good = members & backtest.defaulted, members & ~backtest.defaulted
             approval_rate = ratio(total(members & approved), total(members))
             table.append(

@@ -1,4 +1,4 @@
-"""The query parameters of the scoring routes and of the monitor."""
+"""The query parameters of the scoring routes, and the dates that other queries take."""
 
 import re
 from datetime import datetime
@@ -64,11 +64,3 @@ def _require_iso_date(text: str) -> str:
 
 
 IsoDatetime = Annotated[datetime, BeforeValidator(_require_iso_date)]
-
-
-class MonitorQuery(BaseModel, extra="forbid"):
-    """The version and the period that the monitor covers."""
-
-    version: str | None = Field(None, description="By default, the live version.")
-    since: IsoDatetime | None = Field(None, description="From this date or time on, in UTC.")
-    until: IsoDatetime | None = Field(None, description="Up to, and not including, this one.")

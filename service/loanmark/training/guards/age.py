@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from loanmark.arrays import Array
-from loanmark.training.guards import time, vocabulary
+from loanmark.schema import vocabulary
+from loanmark.training.guards import time
 from loanmark.training.guards.columns import Column, Verdict
 
 # The range of nearly all borrowers' ages, and of their median.

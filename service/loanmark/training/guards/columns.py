@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from loanmark.arrays import Array
+from loanmark.schema import vocabulary
 from loanmark.schema.roles import Role
 from loanmark.schema.text import words
-from loanmark.training.guards import vocabulary
 
 # Enough rows to show a pattern, and few enough to read one by one.
 SAMPLE_ROWS = 2000

@@ -10,8 +10,8 @@ import numpy as np
 
 from loanmark.arrays import Array
 from loanmark.readers import dates
+from loanmark.schema import vocabulary
 from loanmark.schema.roles import Role
-from loanmark.training.guards import vocabulary
 from loanmark.training.guards.columns import Column, Verdict, are_round, rank_correlation
 
 DATE = Verdict(Role.IGNORED, "a raw date", holds_dates=True)

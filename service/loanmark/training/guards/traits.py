@@ -1,9 +1,9 @@
 """Protected traits, known by a column's name or by its values."""
 
+from loanmark.schema import vocabulary
 from loanmark.schema.roles import Role
-from loanmark.training.guards import vocabulary
+from loanmark.schema.vocabulary import Trait
 from loanmark.training.guards.columns import Column, Verdict
-from loanmark.training.guards.vocabulary import Trait
 
 # A trait has few values. Only the commonest are read, which keeps free text cheap.
 MAX_VALUES_READ = 30

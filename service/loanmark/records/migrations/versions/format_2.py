@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from alembic import context, op
 
 from loanmark.records.migrations.attribution import Attribution
+from loanmark.records.packed import pack
 from loanmark.records.record import hash_id, milliseconds
 
 revision = "2"
@@ -27,7 +28,9 @@ def upgrade() -> None:
     attribution = Attribution(context.config.attributes["store"])
     for rows in _old_pages(connection):
         identities = attribution.identities(rows)
-        connection.execute(contents.insert(), [_contents_row(row) for row in rows])
+        origins = [attribution.origins[identity] for identity in identities]
+        packed = pack(origins, [row.risk for row in rows], [row.applicant for row in rows])
+        connection.execute(contents.insert(), list(map(_contents_row, rows, packed)))
         connection.execute(decisions.insert(), list(map(_decisions_row, rows, identities)))
     for origin in attribution.origins.values():
         connection.execute(versions.insert(), origin.as_row())
@@ -49,7 +52,7 @@ def _old_pages(connection: sa.Connection) -> Iterator[Sequence[Any]]:
         after = rows[-1].number
 
 
-def _contents_row(old: Any) -> dict[str, Any]:
+def _contents_row(old: Any, packed_values: bytes | None) -> dict[str, Any]:
     return {
         "number": old.number,
         "id_hash": hash_id(old.id),
@@ -58,6 +61,7 @@ def _contents_row(old: Any) -> dict[str, Any]:
         "risk": repr(old.risk),
         "applicant": old.applicant,
         "answer": old.answer,
+        "packed_values": packed_values,
     }
 
 
@@ -94,6 +98,7 @@ def _create_contents() -> sa.Table:
         sa.Column("applicant", sa.Text, nullable=False),
         sa.Column("answer", sa.Text, nullable=False),
         sa.Column("context", sa.Text),
+        sa.Column("packed_values", sa.LargeBinary),
     )
 
 

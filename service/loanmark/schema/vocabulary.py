@@ -1,4 +1,4 @@
-"""The words that the guards know, which are kept in vocabulary.toml."""
+"""The words that the guards and the monitor know, which are kept in vocabulary.toml."""
 
 import re
 import tomllib
