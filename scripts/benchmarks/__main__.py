@@ -30,6 +30,7 @@ BENCHMARKS = {
     "serving": Benchmark("benchmarks.serving"),
     "records": Benchmark("benchmarks.records"),
     "alarm": Benchmark("benchmarks.default_alarm"),
+    "listing": Benchmark("benchmarks.listing"),
     "commands": Benchmark("benchmarks.commands"),
     "scale": Benchmark("benchmarks.scale"),
     "tour": Benchmark("benchmarks.routes_and_commands"),

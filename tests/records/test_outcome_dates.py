@@ -76,6 +76,11 @@ def test_one_faulty_date_is_named_and_nothing_is_stored(recorder, applicant):
     assert (fault["row"], fault["field"]) == (1, "date")
     assert recorder.get("/decisions/a").json()["outcome"] is None
 
+    misnamed = recorder.post(
+        "/outcomes", content=table.replace("Date", "outcome_date"), headers=CSV
+    )
+    assert "'outcome_date' is ignored" in misnamed.json()["notes"][0]
+
     recorder.post("/outcomes", content=f"{table};b;good\nNA;c;good", headers=CSV)
     stored = [recorder.get(f"/decisions/{decision_id}").json() for decision_id in "abc"]
     assert [(loan["outcome"], loan["outcome_date"]) for loan in stored] == [

@@ -13,12 +13,12 @@ from loanmark.api.headers import CSV_MEDIA_TYPES, media_type_of
 from loanmark.api.schemas.fields import ID_PATTERN
 from loanmark.api.version_cache import LoadedVersion
 from loanmark.arrays import Array
-from loanmark.errors import MAX_SHOWN, Fault, InputError
+from loanmark.errors import MAX_SHOWN, Fault, InputError, quoted
 from loanmark.readers.numbers import NumberReader
 from loanmark.records.outcomes import OutcomeRow
 from loanmark.schema.labels import UNKNOWN, Labels
 from loanmark.schema.numerals import Mark
-from loanmark.schema.text import Value, canonical, unescaped
+from loanmark.schema.text import Value, canonical, unescaped, words
 from loanmark.scoring.version import LabelledRows
 
 if TYPE_CHECKING:
@@ -108,8 +108,7 @@ class CsvRows:
         from loanmark.readers.table import Block
 
         self._source = table = self._open_table(["id", "outcome"])
-        has_dates = "date" in map(canonical, table.names)
-        column_names = table.find(["id", "outcome", "date"] if has_dates else ["id", "outcome"])
+        column_names = _outcome_columns(table)
         outcome_rows = []
         for block in map(Block.without_empty_rows, table.sound_blocks(column_names)):
             cells = block.frame[column_names].rows()
@@ -159,6 +158,16 @@ def open_rows(
     if _is_csv(media_type, body):
         return CsvRows(body, loaded, _charset_of(request), decimal, max_rows)
     return JsonRows(body, loaded, decimal)
+
+
+def _outcome_columns(table: "Table") -> list[str]:
+    """Return a table's names for the ID, the outcome and, if it has one, the date."""
+    if "date" in map(canonical, table.names):
+        return table.find(["id", "outcome", "date"])
+    for name in table.names:
+        if {"outcome", "date"} <= set(words(name)):
+            table.notes.append(f"{quoted(name)} is ignored. To store it, name that column date.")
+    return table.find(["id", "outcome"])
 
 
 def _is_csv(media_type: str, body: bytes) -> bool:

@@ -1,6 +1,9 @@
 """Reading decisions with their reviews: one by its ID, or a filtered page, newest first."""
 
+from collections.abc import Sequence
+from functools import cache
 from itertools import groupby, product
+from operator import itemgetter
 from typing import Any, get_args
 
 import sqlalchemy as sa
@@ -36,42 +39,41 @@ _RECORDS_AND_REVIEWS = (
     .order_by(decisions.c.number, reviews.c.number)
 )
 _RECORD_FIELDS = slice(1, -4)
+_BY_ID_HASH = _RECORDS_AND_REVIEWS.where(contents.c.id_hash == sa.bindparam("id_hash"))
+_BY_NUMBERS = _RECORDS_AND_REVIEWS.where(decisions.c.number.in_(sa.bindparam("numbers")))
+
+_MAX_BIGINT = 2**63 - 1
 
 
 def find_decision(database: Database, decision_id: str) -> ReviewedRecord | None:
     """Return the decision with this ID, if there is one."""
     with database.connect() as connection:
-        records = _read_records(connection, contents.c.id_hash == hash_id(decision_id))
-    return next(iter(records.values()), None)
+        rows = connection.execute(_BY_ID_HASH, {"id_hash": hash_id(decision_id)}).all()
+    return _record_of(rows) if rows else None
 
 
 def list_decisions(
     database: Database, filters: Filters, limit: int, after: Position | None = None
 ) -> Page:
     """Return the newest `limit` decisions that pass the filters and are older than `after`."""
+    query = _positions_query(filters.decision, filters.reviewed, filters.version is not None)
+    parameters = {"version": filters.version, "count": limit + 1, **_period(filters, after)}
     with database.connect() as connection:
-        rows = connection.execute(_newest_positions(filters, limit + 1, after)).all()
-        positions = [Position._make(row) for row in rows[:limit]]
-        numbers = [position.number for position in positions]
-        records = _read_records(connection, decisions.c.number.in_(numbers))
+        positions = list(map(Position._make, connection.execute(query, parameters).all()))
+        numbers = [position.number for position in positions[:limit]]
+        rows = connection.execute(_BY_NUMBERS, {"numbers": numbers}).all()
+    records = {number: _record_of(list(group)) for number, group in groupby(rows, itemgetter(0))}
     return Page(
         # A decision may have been erased between the two statements.
         records=[records[number] for number in numbers if number in records],
-        next=positions[-1] if len(rows) > limit else None,
+        next=positions[limit - 1] if len(positions) > limit else None,
     )
 
 
-def _read_records(
-    connection: sa.Connection, condition: sa.ColumnElement[bool]
-) -> dict[int, ReviewedRecord]:
-    """Return the decisions that meet a condition, by their numbers."""
-    records = {}
-    all_rows = connection.execute(_RECORDS_AND_REVIEWS.where(condition)).all()
-    for number, group in groupby(all_rows, key=lambda row: row[0]):
-        rows = list(group)
-        its_reviews = [_review_of(row) for row in rows if row.review]
-        records[number] = ReviewedRecord._make([*rows[0][_RECORD_FIELDS], its_reviews])
-    return records
+def _record_of(rows: Sequence[Any]) -> ReviewedRecord:
+    """Make a decision from its rows of `_RECORDS_AND_REVIEWS`."""
+    its_reviews = [_review_of(row) for row in rows if row.review]
+    return ReviewedRecord._make([*rows[0][_RECORD_FIELDS], its_reviews])
 
 
 def _review_of(row: Any) -> Review:
@@ -80,7 +82,21 @@ def _review_of(row: Any) -> Review:
     )
 
 
-def _newest_positions(filters: Filters, count: int, after: Position | None) -> sa.Select[Any]:
+def _period(filters: Filters, after: Position | None) -> dict[str, int]:
+    """Return the bounds of a page. It ends at the cursor or at `until`, whichever is earlier."""
+    until = Position(milliseconds(filters.until) if filters.until else _MAX_BIGINT, number=0)
+    end = min(until, after or until)
+    return {
+        "since_ms": milliseconds(filters.since) if filters.since else -_MAX_BIGINT,
+        "end_ms": end.decided_ms,
+        "end_number": end.number,
+    }
+
+
+@cache  # each one built leaves cycles, and collecting those pauses the server
+def _positions_query(
+    decision: DecisionKind | None, reviewed: bool | None, has_version: bool
+) -> sa.Select[Any]:
     """Make the query for the positions of a page.
 
     The indexes keep each pair of a decision and a latest review in order of time. So the query
@@ -88,8 +104,15 @@ def _newest_positions(filters: Filters, count: int, after: Position | None) -> s
     fails a filter, however rare or old the matches are.
     """
     columns = decisions.c
-    conditions = _version_and_period(filters, after)
-    kinds = [filters.decision] if filters.decision else get_args(DecisionKind)
+    count = sa.bindparam("count", type_=sa.Integer)
+    end = [sa.bindparam(name, type_=sa.BigInteger) for name in ("end_ms", "end_number")]
+    conditions = [
+        columns.decided_ms >= sa.bindparam("since_ms"),
+        sa.tuple_(columns.decided_ms, columns.number) < sa.tuple_(*end),
+    ]
+    if has_version:
+        conditions.append(columns.version == sa.bindparam("version"))
+    kinds = [decision] if decision else get_args(DecisionKind)
     ranges = [
         sa.select(columns.decided_ms, columns.number)
         .where(columns.decision == kind, columns.review == review, *conditions)
@@ -98,7 +121,7 @@ def _newest_positions(filters: Filters, count: int, after: Position | None) -> s
         .limit(count)
         .subquery()
         .select()
-        for kind, review in product(kinds, _latest_reviews(filters.reviewed))
+        for kind, review in product(kinds, _latest_reviews(reviewed))
     ]
     merged = sa.union_all(*ranges).subquery()
     return merged.select().order_by(merged.c.decided_ms.desc(), merged.c.number.desc()).limit(count)
@@ -109,20 +132,3 @@ def _latest_reviews(reviewed: bool | None) -> list[str | None]:
     if reviewed is None:
         return [None, *get_args(ReviewDecision)]
     return list(get_args(ReviewDecision)) if reviewed else [None]
-
-
-def _version_and_period(filters: Filters, after: Position | None) -> list[sa.ColumnElement[bool]]:
-    columns = decisions.c
-    conditions = []
-    if filters.version is not None:
-        conditions.append(columns.version == filters.version)
-    if filters.since:
-        conditions.append(columns.decided_ms >= milliseconds(filters.since))
-    # Only the tighter of the two ends is given, since an index scan starts from one of them.
-    ends = [after] if after else []
-    if filters.until:
-        ends.append(Position(milliseconds(filters.until), number=0))
-    if ends:
-        end = [sa.literal(part, sa.BigInteger) for part in min(ends)]
-        conditions.append(sa.tuple_(columns.decided_ms, columns.number) < sa.tuple_(*end))
-    return conditions
