@@ -103,6 +103,18 @@ def prepared(table, **options):
     return prepare(table, Config.from_options(target="Status", positive="bad", **options))
 
 
+def assert_holds(found, expected):
+    """`found` may have more fields than `expected`, and other machines may round differently."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert_holds(found[key], value)
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_holds(*pair)
+    else:
+        assert found == pytest.approx(expected, abs=1e-9)
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]

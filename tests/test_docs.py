@@ -16,6 +16,7 @@ from tests.support import (
     ON_STATUS,
     ROOT,
     SAMPLE,
+    assert_holds,
     clean_environment,
     free_port,
     loans,
@@ -59,9 +60,8 @@ def test_the_requests_work_against_the_demo(demo, page):
         done = shell(script.replace(":8000", f":{demo.port}"), ROOT)
         assert done.returncode == 0, done
         if shown:
-            assert json.loads(done.stdout, parse_float=lambda n: round(float(n), 2)) == json.loads(
-                shown
-            )
+            rounded = json.loads(done.stdout, parse_float=lambda n: round(float(n), 2))
+            assert_holds(rounded, json.loads(shown))
 
 
 def run_examples(page, folder):
@@ -75,6 +75,12 @@ def test_the_config_loop_runs(tmp_path):
     shutil.copy(SAMPLE, tmp_path / "loans.csv")
     run_examples("docs/config.md", tmp_path)
     assert "LoanToPrice" in loanmark.load(tmp_path / "models").terms.names
+
+
+def test_the_policy_page_prints_what_it_shows(tmp_path):
+    shutil.copy(SAMPLE, tmp_path / "loans.csv")
+    run_examples("docs/policy.md", tmp_path)
+    assert len(loanmark.load(tmp_path / "models").manifest.policy.rules) == 2
 
 
 def test_the_walk_through_prints_what_it_shows(tmp_path):

@@ -6,21 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import Models, serve
+from tests.support import Models, assert_holds, serve
 
 SAVED = sorted(Path(__file__).with_name("saved").iterdir())
-
-
-def assert_holds(found, expected):
-    """Later releases may add fields, and other machines may round differently."""
-    if isinstance(expected, dict):
-        for key, value in expected.items():
-            assert_holds(found[key], value)
-    elif isinstance(expected, list):
-        for pair in zip(found, expected, strict=True):
-            assert_holds(*pair)
-    else:
-        assert found == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("folder", SAVED, ids=lambda folder: folder.name)
