@@ -80,6 +80,19 @@ def test_a_bad_cell_in_a_row_without_an_outcome_does_not_stop_the_check(
     assert "very differently" in lender_copy.refused("train", file(table), *ON_STATUS, "--promote")
 
 
+@pytest.mark.parametrize("kind", ["frame", "parquet"])
+def test_the_live_version_gets_a_column_that_the_new_one_excludes(lender, tmp_path, kind):
+    sample().write_parquet(path := tmp_path / "loans.parquet")
+    comparisons = [
+        loanmark.compare(
+            loanmark.train(table, target="Status", positive="bad", exclude=["Price", "Home"]),
+            loanmark.load(lender.folder),
+        )
+        for table in (SAMPLE, sample() if kind == "frame" else path)
+    ]
+    assert str(comparisons[0]) == str(comparisons[1])
+
+
 def test_rules_are_carried_even_where_the_table_lacks_their_column(lender_copy, file):
     lender_copy.ok("policy", "--config", file(RULE.replace("Age", "Enquiries")), "--promote")
     printed = lender_copy.ok("train", SAMPLE, *ON_STATUS, "--promote")

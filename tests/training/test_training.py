@@ -51,8 +51,8 @@ def test_the_held_out_rows_choose_nothing(models, file, transform):
         models.train(file(own), *ON_STATUS, "--transform", transform) for own in (frame, spoiled)
     )
     first, second = model_files(models, "v1"), model_files(models, "v2")
-    # That file also has the held-out predictions.
-    assert [name for name in first if first[name] != second[name]] == ["training.joblib"]
+    with_held_out_rows = ["past_loans.joblib", "training.joblib"]
+    assert [name for name in first if first[name] != second[name]] == with_held_out_rows
     assert one.backtest.risk.tolist() == other.backtest.risk.tolist()
     assert one.manifest.inputs == other.manifest.inputs
 

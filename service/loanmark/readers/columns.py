@@ -12,6 +12,8 @@ from loanmark.arrays import Array
 from loanmark.errors import Fault, InputError, LoanmarkError
 
 BLOCK_CELLS = 1 << 19
+# Only text longer than this counts towards the limits: short categories compress without end.
+LONG_TEXT_BYTES = 100
 
 _UTC_OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)")
 
@@ -116,3 +118,12 @@ def cell_text(cell: object) -> str | None:
     if isinstance(cell, bool | np.bool_):
         return str(cell).lower()
     return str(cell)
+
+
+def holds_short_cells(read: Callable[[], pl.Series]) -> bool:
+    """Whether `read` gives a column of numbers or of short text, and does not fail."""
+    try:
+        cells = read()
+    except LoanmarkError:
+        return False
+    return cells.dtype != pl.String or not (cells.str.len_bytes() > LONG_TEXT_BYTES).any()

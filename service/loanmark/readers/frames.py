@@ -11,7 +11,7 @@ import polars as pl
 
 from loanmark.arrays import Array
 from loanmark.errors import LoanmarkError
-from loanmark.readers.columns import as_cells, block_rows, cell_text, empty_rows
+from loanmark.readers.columns import as_cells, block_rows, cell_text, empty_rows, holds_short_cells
 from loanmark.readers.table import Block, Table, check_cell_lengths
 
 
@@ -47,6 +47,9 @@ class FrameTable(Table):
             check_cell_lengths(block)
             self.share_read = (start + len(block)) / len(whole)
             yield block
+
+    def is_readable(self, name: str) -> bool:
+        return holds_short_cells(lambda: self._cells(name))
 
     def original_column(self, name: str) -> Any:
         """The frame's own pandas or polars series for one of `names`."""

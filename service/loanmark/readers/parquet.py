@@ -13,14 +13,18 @@ import polars as pl
 
 from loanmark.errors import Fault, InputError, LoanmarkError, TooLargeError, listed, quoted
 from loanmark.readers import limits
-from loanmark.readers.columns import as_cells, block_rows, empty_rows
+from loanmark.readers.columns import (
+    LONG_TEXT_BYTES,
+    as_cells,
+    block_rows,
+    empty_rows,
+    holds_short_cells,
+)
 from loanmark.readers.table import Block, Table, check_cell_lengths
 
 SUFFIXES = (".parquet", ".pq")
 # Blocks start this small and grow, so that long text is found before much of it is unpacked.
 FIRST_BLOCK_ROWS = 1000
-# Only text longer than this counts towards the limit: short categories compress without end.
-LONG_TEXT_BYTES = 100
 
 _POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
@@ -123,6 +127,11 @@ class ParquetTable(Table):
             rows_read += frame.height
             self.share_read = rows_read / self._rows
             yield block
+
+    def is_readable(self, name: str) -> bool:
+        part = self._parts[0]
+        first_rows = slice(0, min(part.rows, FIRST_BLOCK_ROWS))
+        return holds_short_cells(lambda: self._read_column(part, first_rows, name))
 
     def _check_cell_count(self, columns: int) -> None:
         limit = limits.max_unpacked_bytes(self._file_bytes)

@@ -115,6 +115,10 @@ class Table:
         """
         raise NotImplementedError
 
+    def is_readable(self, name: str) -> bool:
+        """Whether a column looks safe to ask for. Formats whose blocks have every column say no."""
+        return False
+
     def sound_blocks(self, needed: Sequence[str]) -> Iterator[Block]:
         """The rows, for answers that need every one of them: the first damaged row is an error."""
         for block in self.blocks(needed):

@@ -151,12 +151,13 @@ class _Reading:
 
     def __init__(self, version: Version, table: TrainingTable, reader: NumberReader) -> None:
         block = table.block
-        filled = {canonical(name) for name in block.frame.columns if block.column(name).count()}
-        names = [name for name in version.manifest.inputs.names if canonical(name) in filled]
+        filled = [name for name in block.frame.columns if block.column(name).count()]
+        known = set(map(canonical, filled))
+        names = [name for name in version.manifest.inputs.names if canonical(name) in known]
         self.version = version.restricted_to(names)
         self.has_policy = version.manifest.policy is not None
         inputs = self.version.manifest.inputs
-        spelled = Table(block.frame.columns).find(inputs.names)
+        spelled = Table(filled).find(inputs.names)
         # Training never read the rows without an outcome, so a fault there is only a blank.
         self.values = np.empty((len(spelled), len(block)))
         labelled, others = np.flatnonzero(table.classes >= 0), np.flatnonzero(table.classes < 0)

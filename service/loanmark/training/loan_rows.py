@@ -22,11 +22,12 @@ MAX_DAMAGED_SHARE = 0.05
 def sound_rows(table: Table, config: Config, diagnostics: Diagnostics) -> Block:
     """Every sound row. A few damaged ones are left out and named; more stop the training."""
     target = config.target
-    # An ignored column need not be readable, unless the policy or a derived column needs it.
-    unneeded = set(config.with_role(Role.IGNORED)) - {target, config.date}
-    unneeded -= {source for column in config.columns.values() for source in column.sources}
-    in_policy = set(map(canonical, config.policy.column_names if config.policy else ()))
-    needed = [name for name in table.names if name not in unneeded or canonical(name) in in_policy]
+    # An ignored column need not be readable, unless the policy or a derived column needs it. It is
+    # still read where it can be, since the live version may score it.
+    used = [target, config.date, *(config.policy.column_names if config.policy else ())]
+    used += [source for column in config.columns.values() for source in column.sources]
+    ignored = set(map(canonical, config.with_role(Role.IGNORED))) - set(map(canonical, used))
+    needed = [n for n in table.names if canonical(n) not in ignored or table.is_readable(n)]
     blocks = [block.without_empty_rows() for block in table.blocks(needed)]
     diagnostics.notes += table.notes
     if not any(map(len, blocks)):
