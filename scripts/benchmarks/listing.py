@@ -70,6 +70,9 @@ def fill_database(url: str) -> None:
             connection.execute(
                 sa.text(statement.replace("BYTEA", "BLOB") if database.file else statement)
             )
+        if not database.file:
+            connection.execute(sa.text("ANALYZE"))  # as autovacuum would have done along the way
+    os.sync()  # so that the disk is not still busy with the copies
 
 
 def all_queries() -> list[dict[str, Any]]:

@@ -1,8 +1,7 @@
 """Recorded decisions as a table to train on."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from itertools import groupby
 
 import orjson
 import polars as pl
@@ -30,19 +29,17 @@ def export_frames(
     schema = dict.fromkeys(columns.header(target), pl.String)
     yield pl.DataFrame(schema=schema)
 
-    fields = ["number", "id", "decided_at", "outcome", "identity", "applicant", "context"]
+    fields = ["number", "identity", "id", "decided_at", "outcome", "applicant", "context"]
     for page in ledger.pages(fields, selection):
         # A decision that was made after the survey may need a column that the header lacks.
-        rows = [
-            row for row in page if row.number <= last_number and columns.has_version(row.identity)
-        ]
+        rows = [row for row in page if row[0] <= last_number and columns.has_version(row[1])]
         if not rows:
             continue
-        _, decision_ids, times, outcomes, *_ = zip(*rows)
+        _, identities, decision_ids, times, outcomes, applicants, contexts = zip(*rows)
         cells: Cells = {column: [None] * len(rows) for column in columns.columns()}
-        _fill_scored(cells, columns, rows)
+        _fill_scored(cells, columns, identities, applicants)
         if with_context:
-            _fill_context(cells, columns, rows)
+            _fill_context(cells, columns, identities, contexts)
         yield pl.DataFrame([decision_ids, times, *cells.values(), outcomes], schema, orient="col")
 
 
@@ -64,7 +61,7 @@ def _survey(
             if not columns.has_version(identity):
                 columns.add_version(identity, orjson.loads(applicant))
             if context and with_context:
-                columns.add_context(identity, orjson.loads(applicant), orjson.loads(context))
+                columns.add_context(identity, applicant, orjson.loads(context))
         last_number = page[-1].number
         if with_context and columns.count() > MAX_COLUMNS:
             raise LoanmarkError(
@@ -75,27 +72,35 @@ def _survey(
     return columns, last_number
 
 
-def _fill_scored(cells: Cells, columns: ExportColumns, rows: Sequence[Any]) -> None:
-    """Put the rows' scored fields into `cells`. Each distinct value is spelled only once."""
-    positions_by_identity = defaultdict(list)
-    for position, row in enumerate(rows):
-        positions_by_identity[row.identity].append(position)
-    for identity, positions in positions_by_identity.items():
-        applicants = parse_applicants(rows[position].applicant for position in positions)
+def _fill_scored(
+    cells: Cells, columns: ExportColumns, identities: Sequence[str], applicant_texts: Sequence[str]
+) -> None:
+    """Put a page's scored fields into `cells`, a run of one version's records at a time."""
+    start = 0
+    for identity, run in groupby(identities):
+        stop = start + len(list(run))
+        applicants = parse_applicants(applicant_texts[start:stop])
         for field, column in columns.place_fields(identity).items():
-            values = [applicant.get(field) for applicant in applicants]
-            spellings = {value: tidy(value) or None for value in set(values)}
-            column_cells = cells[column]
-            for position, value in zip(positions, values):
-                column_cells[position] = spellings[value]
+            cells[column][start:stop] = _text_column(applicants, field)
+        start = stop
 
 
-def _fill_context(cells: Cells, columns: ExportColumns, rows: Sequence[Any]) -> None:
-    for position, row in enumerate(rows):
-        if not row.context:
-            continue
-        context = orjson.loads(row.context)
-        for key, column in columns.place_context(row.identity, context).items():
+def _text_column(applicants: list[dict[str, Value]], field: str) -> list[str | None]:
+    """Return one field of each applicant as text. Each distinct value is spelled only once."""
+    values = [applicant.get(field) for applicant in applicants]
+    spellings = {value: tidy(value) or None for value in set(values)}
+    return [spellings[value] for value in values]
+
+
+def _fill_context(
+    cells: Cells,
+    columns: ExportColumns,
+    identities: Sequence[str],
+    context_texts: Sequence[str | None],
+) -> None:
+    for position, (identity, text) in enumerate(zip(identities, context_texts)):
+        context = orjson.loads(text) if text else {}
+        for key, column in columns.place_context(identity, context).items():
             if column in cells:  # or else it only ever copies a scored value
                 cells[column][position] = _context_text(context[key])
 

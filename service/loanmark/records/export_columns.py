@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
+import orjson
+
 from loanmark.schema.text import Value, canonical
 
 RECORD_FIELDS = ("id", "decided_at")
@@ -40,15 +42,13 @@ class ExportColumns:
         for name, field in spellings.items():
             self._scored.setdefault(Column(name), field)
 
-    def add_context(
-        self, identity: str, applicant: Mapping[str, Value], context: Mapping[str, Value]
-    ) -> None:
+    def add_context(self, identity: str, applicant_json: str, context: Mapping[str, Value]) -> None:
         """Make room for a record's context. A mere copy of a scored value needs none."""
         for key, column in self.place_context(identity, context).items():
             if column in self._context:
                 continue
             field = self._fields_by_identity[identity].get(column.name)
-            if field is None or canonical(applicant[field]) != canonical(context[key]):
+            if field is None or not _is_copy(context[key], orjson.loads(applicant_json)[field]):
                 self._context[column] = key
 
     def place_fields(self, identity: str) -> dict[str, Column]:
@@ -99,6 +99,10 @@ class ExportColumns:
                 taken.add(canonical(headings[owner]))
         owners: list[Column | str] = [*RECORD_FIELDS, *self.columns()]
         return [*(headings[owner] for owner in owners), target]
+
+
+def _is_copy(sent: Value, scored: Value) -> bool:
+    return canonical(sent) == canonical(scored)
 
 
 def _prefixed(name: str, prefix: str, taken: set[str]) -> str:
