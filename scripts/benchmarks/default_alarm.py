@@ -13,7 +13,7 @@ from loanmark.scoring.policy import APPROVE, DECLINE, REFER
 MONTHS = 24
 TERM_MONTHS = 12
 REPORTING = ("all known", "12-month loans", "defaults only", "unrecorded lending")
-BOOKS_FOR_FALSE_ALARMS = 2000
+BOOKS_FOR_FALSE_ALARMS = 1000
 BOOKS_FOR_DOUBLING = 500
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from loanmark.scoring.policy import DECLINE, REFER
 from scripts.benchmarks.default_alarm import REPORTING, Book, simulate, verdict
 
 
@@ -58,6 +59,14 @@ def test_a_large_sound_book_does_not_hide_a_later_bad_vintage():
     bad.months[:] = 13
     note = verdict(joined(flat_book(100_000, 0.05, 5000), bad))["note"]
     assert "100 among the first 1,000 approved loans in 1971-02" in note
+
+
+@pytest.mark.parametrize("decision", [REFER, DECLINE])
+def test_open_approvals_do_not_hide_loans_that_were_made_without_a_review(decision):
+    book = flat_book(20_000, 0.03, 0, others_repaid=False)
+    book.decisions[::20] = decision
+    book.defaulted[::200] = book.is_known[::200] = True
+    assert verdict(book)["note"].startswith("Defaults are above expectation: 100 among")
 
 
 @pytest.mark.parametrize("reporting", REPORTING)

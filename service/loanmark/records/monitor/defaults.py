@@ -30,19 +30,21 @@ DETECTABLE_MULTIPLE = 1.75
 
 
 class Population(NamedTuple):
-    """The records with a final decision up to `last_decision`, and their share of false alarms."""
+    """The records with one of some `final_decisions`, and their share of false alarms."""
 
     name: str
-    last_decision: int
+    final_decisions: list[int]
     share: float
 
 
 # Referrals and declines may have been lent on without a review. Taking only those with an outcome
 # would pick out the defaults, so they are taken all together or not at all.
 POPULATIONS = (
-    Population("approved loans", APPROVE, 1 / 2),
-    Population("approved loans and unreviewed referrals", REFER, 1 / 4),
-    Population("decisions of all kinds", DECLINE, 1 / 4),
+    Population("approved loans", [APPROVE], 1 / 2),
+    Population("approved loans and unreviewed referrals", [APPROVE, REFER], 1 / 8),
+    Population("decisions of all kinds", [APPROVE, REFER, DECLINE], 1 / 8),
+    Population("unreviewed referrals", [REFER], 1 / 8),
+    Population("declined applications", [DECLINE], 1 / 8),
 )
 
 
@@ -121,7 +123,7 @@ def _worst_stretch(batches: Batches, defaults: Array) -> Stretch:
     start_shares = _log_start_shares(batches.months)
     for population in POPULATIONS:
         rows, expected, observed = (
-            sums[:, : population.last_decision + 1].sum(axis=1)
+            sums[:, population.final_decisions].sum(axis=1)
             for sums in (batches.rows, batches.expected, defaults)
         )
         mean_risks = expected / np.maximum(rows, 1)
@@ -161,7 +163,7 @@ def _largest_sum(steps: Array, start_values: Array) -> tuple[float, slice]:
 
 
 def _alarm_sentence(batches: Batches, stretch: Stretch) -> str:
-    included = stretch.batches, np.s_[: stretch.population.last_decision + 1]
+    included = stretch.batches, stretch.population.final_decisions
     rows, defaults = batches.rows[included].sum(), batches.defaults[included].sum()
     months = batches.months[stretch.batches]
     first, last = month_name(int(months[0])), month_name(int(months[-1]))

@@ -17,6 +17,7 @@ import sqlalchemy as sa
 from loanmark.arrays import Array
 from loanmark.records.database import Database
 from loanmark.records.monitor.page import NO_OUTCOME, STATE_COUNT, STATE_SHAPE, UNREVIEWED, Page
+from loanmark.records.monitor.read_ahead import read_ahead
 from loanmark.records.origin import Origin
 from loanmark.records.packed import packed_size, unpack
 from loanmark.records.record import milliseconds, parse_applicants
@@ -53,6 +54,8 @@ class PeriodReader:
         self._database = database
         self._since = since
         self._until = until
+        # Overlapping reads of SQLite would never let go of its lock for another process to commit.
+        self._threads = 1 if database.file else 2
 
     def versions(self) -> list[RecordedVersion]:
         """Return the versions that decided, in the order in which they began."""
@@ -66,12 +69,16 @@ class PeriodReader:
             .where(decisions.c.number.between(_FIRST, _LAST), *self._in_period())
             .group_by(decisions.c.identity)
         )
-        names: dict[str, str] = {}
-        counts: Counter[str] = Counter()
-        for start in range(0, len(self._numbers), COUNTED_PAGE_ROWS):
+
+        def read(start: int) -> Sequence[Any]:
             bounds = _bounds(self._numbers[start : start + COUNTED_PAGE_ROWS])
             with self._database.connect() as connection:
-                rows = connection.execute(count_page, bounds).all()
+                return connection.execute(count_page, bounds).all()
+
+        names: dict[str, str] = {}
+        counts: Counter[str] = Counter()
+        starts = range(0, len(self._numbers), COUNTED_PAGE_ROWS)
+        for rows in read_ahead(read, starts, self._threads):
             for _, identity, name, count in sorted(rows):
                 names[identity] = name
                 counts[identity] += count
@@ -93,16 +100,25 @@ class PeriodReader:
         input_count = len(manifest.inputs.columns)
         packed_query = self._page_query(origins, manifest, with_applicants, is_packed=True)
         json_query = self._page_query(origins, manifest, True, is_packed=False)
-        unread, page_rows = self._numbers, FIRST_PAGE_ROWS
-        while unread:
-            numbers, unread = unread[:page_rows], unread[page_rows:]
+        page_rows = FIRST_PAGE_ROWS
+
+        def spans() -> Iterator[range]:
+            unread = self._numbers
+            while unread:
+                numbers, unread = unread[:page_rows], unread[page_rows:]
+                yield numbers
+
+        def read(numbers: range) -> dict[str, Any]:
             joined = self._fetch(packed_query, numbers)
-            if len(joined["packed"] or b"") != joined["rows"] * packed_size(input_count):
-                # Some records have no packed values, or have them coded for other inputs.
-                joined = self._fetch(json_query, numbers)
+            if len(joined["packed"] or b"") == joined["rows"] * packed_size(input_count):
+                return joined
+            # Some records have no packed values, or have them coded for other inputs.
+            return self._fetch(json_query, numbers)
+
+        for joined in read_ahead(read, spans(), self._threads):
+            page_rows = _next_page_rows(page_rows, joined)
             if joined["rows"]:
                 yield _to_page(joined, manifest)
-            page_rows = _next_page_rows(page_rows, joined)
 
     @cached_property
     def _numbers(self) -> range:
@@ -114,6 +130,8 @@ class PeriodReader:
 
     def _fetch(self, query: sa.Select[Any], numbers: range) -> dict[str, Any]:
         with self._database.connect() as connection:
+            if not self._database.file:
+                sa.event.listen(connection, "before_cursor_execute", _ask_for_binary)
             return connection.execute(query, _bounds(numbers)).one()._asdict()
 
     def _page_query(
@@ -163,6 +181,13 @@ class PeriodReader:
         if self._database.file:
             return sa.cast(sa.func.group_concat(values, ""), sa.LargeBinary)
         return sa.func.string_agg(values, sa.literal(b"", sa.LargeBinary), type_=sa.LargeBinary)
+
+
+def _ask_for_binary(_connection: object, cursor: Any, *_: object) -> None:
+    """Have PostgreSQL send bytes as they are. By default it spells them out in hexadecimal."""
+    from psycopg.pq import Format
+
+    cursor.format = Format.BINARY
 
 
 def _bounds(numbers: range) -> dict[str, int]:

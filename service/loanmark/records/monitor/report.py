@@ -1,9 +1,9 @@
 """The monitor's reply, made in one pass over the records."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from datetime import datetime
 from importlib import import_module
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
@@ -15,7 +15,6 @@ from loanmark.records.monitor.defaults import DefaultsTracker
 from loanmark.records.monitor.drift import Drift, DriftTracker, drift_alarms, drift_check
 from loanmark.records.monitor.groups import Group, GroupTracker
 from loanmark.records.monitor.outcomes import EvaluationTracker, Outcomes, summarize_outcomes
-from loanmark.records.monitor.page import Page
 from loanmark.schema.inputs import Inputs
 from loanmark.scoring.version import Version
 
@@ -74,6 +73,8 @@ def monitor_version(
     from loanmark.records.monitor.reading import PeriodReader  # it loads SQLAlchemy
 
     version.require_backtest()
+    # The p-values need it at the end, and loading it takes as long as reading many pages does.
+    Thread(target=import_module, args=["scipy.special"]).start()
     reader = PeriodReader(ledger.database, since, until)
     covered, others = _split_versions(reader.versions(), version, whole_model)
     recorded_inputs = [each.origin.inputs for each in covered if each.origin.inputs]
@@ -85,15 +86,13 @@ def monitor_version(
     groups = GroupTracker(common, recorded_columns)
     replay = ReplayTracker(challenger, common) if challenger else None
 
-    def add(page: Page) -> None:
+    origins = [each.origin for each in covered]
+    with_applicants = groups.needs_applicants or bool(replay and replay.needs_applicants)
+    for page in reader.pages(origins, common.manifest, with_applicants=with_applicants):
         defaults.add(page.numbers, page.months, page.states, page.risks)
         for tracker in (book, drift, evaluation, groups, replay):
             if tracker is not None:
                 tracker.add(page)
-
-    origins = [each.origin for each in covered]
-    with_applicants = groups.needs_applicants or bool(replay and replay.needs_applicants)
-    _add_while_reading(add, reader.pages(origins, common.manifest, with_applicants=with_applicants))
 
     totals = book.totals()
     score_drift, *column_drifts = drift.measure()
@@ -146,20 +145,6 @@ def _with_common_inputs(version: Version, recorded_inputs: Sequence[Inputs]) -> 
         or all(column in inputs.columns for inputs in recorded_inputs)
     ]
     return version if common_names == manifest.inputs.names else version.restricted_to(common_names)
-
-
-def _add_while_reading(add: Callable[[Page], None], pages: Iterable[Page]) -> None:
-    """Add each page on another thread, while this one waits for the database to send the next."""
-    with ThreadPoolExecutor(2, "loanmark-monitor") as executor:
-        # The p-values need it afterwards, and it takes as long to load as many pages do.
-        executor.submit(import_module, "scipy.special")
-        adding = None
-        for page in pages:
-            if adding:
-                adding.result()
-            adding = executor.submit(add, page)
-        if adding:
-            adding.result()
 
 
 def _covered_counts(covered: Sequence["RecordedVersion"], version: Version) -> list[VersionCount]:
