@@ -111,3 +111,31 @@ def test_rules_are_carried_even_where_the_table_lacks_their_column(lender_copy, 
 )
 def test_what_counts_as_deciding_very_differently(counts, is_large):
     assert bool(DecisionChanges(np.array(counts)).large_change()) == is_large
+
+
+def test_a_second_table_of_approved_loans_is_recognised_too(lender_copy, recorded, file):
+    lender_copy.ok("train", recorded, *ON_STATUS)
+    lender_copy.ok("promote", "v3")
+    is_approved = lender_copy.score(SAMPLE)["decision"] == "approve"
+    again = file(sample().filter(is_approved).head(800))
+    printed = lender_copy.run("train", again, *ON_STATUS, "--promote")
+    assert (printed.code, "learned from such a table itself" in printed.out) == (1, True)
+    assert "only approved" not in lender_copy.ok("train", SAMPLE, *ON_STATUS)
+
+
+def test_training_names_the_fields_that_callers_can_no_longer_send(lender_copy, file):
+    printed = lender_copy.ok("train", file(sample().drop("Marital")), *ON_STATUS)
+    assert "Callers of v2 may send Marital" in printed
+
+
+def test_a_live_rule_is_never_dropped_in_silence(lender_copy, file):
+    dropped = "drops the rule to refer if Age is above 65"
+    lender_copy.ok("policy", "--config", file(RULE), "--promote")
+    assert dropped in lender_copy.ok("policy", "--version", "v1", "--loss", 5, "--margin", 1)
+    without_rules = loanmark.set_policy(loanmark.load(lender_copy.folder), rules=[])
+    with pytest.warns(UserWarning, match=dropped):
+        loanmark.save(without_rules, lender_copy.folder)
+    assert dropped in lender_copy.ok("promote", "v2")
+    loanmark.promote(lender_copy.folder, "v3")
+    with pytest.warns(UserWarning, match=dropped):
+        loanmark.promote(lender_copy.folder, "v2")

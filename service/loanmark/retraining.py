@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from loanmark.errors import LoanmarkError, Message, os_errors_explained
+from loanmark.errors import LoanmarkError, Message, listed, os_errors_explained
 from loanmark.schema.inputs import Input
+from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.policy import Policy
 from loanmark.scoring.version import Version
 from loanmark.scoring.with_policy import with_policy
@@ -42,7 +43,8 @@ def apply_policy(version: Version, policy: Policy, like: Sequence[Input] = ()) -
 def follow_live(version: Version, models_dir: Path) -> Retraining:
     """Compares a newly trained version with the live one, and carries the live policy forward."""
     if version.training_table is None:
-        return Retraining(version)
+        dropped = [Message(text) for text in dropped_live_rules(version.manifest, models_dir)]
+        return Retraining(version, None, dropped, dropped)
     from loanmark.training.comparison import Comparison
 
     try:
@@ -58,6 +60,7 @@ def follow_live(version: Version, models_dir: Path) -> Retraining:
         return Retraining(version)
 
     table, carried = version.training_table, _carry_policy(version, live)
+    carried = replace(carried, remarks=[*carried.remarks, *_refused_fields(carried.version, live)])
     with single_threaded_blas():
         comparison = Comparison(carried.version, live, table)
     if not comparison.only_approved:
@@ -100,6 +103,32 @@ def _carry_policy(version: Version, live: Version) -> Retraining:
     else:
         remark = f"The config's policy replaces that of {live.name}."
     return Retraining(version, None, [Message(remark), *dropped], dropped)
+
+
+def _refused_fields(version: Version, live: Version) -> list[Message]:
+    """A remark on the fields that the live version takes and this one refuses, if there are any."""
+    new_inputs, live_inputs = version.manifest.inputs, live.manifest.inputs
+    taken = {*new_inputs.names, *new_inputs.ignored}
+    refused = [name for name in [*live_inputs.names, *live_inputs.ignored] if name not in taken]
+    if not refused or version.manifest.labels.target != live.manifest.labels.target:
+        return []
+    return [
+        Message(
+            f"Callers of {live.name} may send {listed(refused)}, which this table lacks. The new "
+            "version refuses a JSON applicant with any such field, so change the callers first."
+        )
+    ]
+
+
+def dropped_live_rules(manifest: Manifest, models_dir: Path) -> list[str]:
+    """A sentence for each rule of the live policy that this version lacks."""
+    store = Store(models_dir)
+    try:
+        with os_errors_explained():
+            live_policy = store.manifest(None).policy
+    except LoanmarkError:  # none is live, or it is damaged and must be replaced
+        return []
+    return dropped_rules(live_policy, manifest.policy)
 
 
 def dropped_rules(earlier: Policy | None, policy: Policy | None) -> list[str]:

@@ -17,7 +17,7 @@ from loanmark.errors import (
     Option,
     os_errors_explained,
 )
-from loanmark.retraining import Retraining, apply_policy, follow_live
+from loanmark.retraining import Retraining, apply_policy, dropped_live_rules, follow_live
 from loanmark.schema.config import Config, check_derived_columns, read_policy
 from loanmark.schema.policy_config import PRICING, PolicyConfig
 from loanmark.scoring.policy import Policy, from_config
@@ -115,13 +115,24 @@ def promote(
 ) -> None:
     """Makes the version of that name live, and logs that with the `note`. So does a rollback.
 
-    A version with no policy does not replace one that has a policy, unless `without_policy`.
+    A version with no policy does not replace one that has a policy, unless `without_policy`. A
+    warning names each live rule that the version lacks.
     """
+    for dropped in make_live(models_dir, version, note=note, without_policy=without_policy):
+        warnings.warn(dropped, stacklevel=2)
+
+
+def make_live(
+    models_dir: FilePath, version: str, *, note: str | None = None, without_policy: bool = False
+) -> list[str]:
+    """Promotes the version, and returns a sentence for each rule that no longer applies."""
     store = Store(Path(models_dir))
     with os_errors_explained():
         if not without_policy:
             _check_that_policy_stays(store, version)
+        dropped = dropped_live_rules(store.manifest(version), Path(models_dir))
         store.promote(version, note)
+    return dropped
 
 
 def _check_that_policy_stays(store: Store, name: str) -> None:
@@ -191,4 +202,4 @@ def promote_new(saved: Version, retraining: Retraining, models_dir: FilePath) ->
             f"{saved.name} is saved, but not promoted, since it {change}. If that is meant, run: ",
             Command("promote", saved.name),
         )
-    promote(models_dir, saved.name)
+    make_live(models_dir, saved.name)

@@ -231,3 +231,23 @@ def test_a_rule_that_cannot_work_is_refused_with_its_cause(plain, stated, messag
 def test_a_misspelt_column_is_pointed_out(plain):
     notes = with_rules(plain, rule("Incme", below=1)).manifest.policy_notes
     assert "Did you mean 'Income'?" in " ".join(notes)
+
+
+def test_a_later_rule_reads_an_unscored_column_with_its_unit_and_its_codes(models, file):
+    frame = loans(400).with_columns(pl.col("Income").fill_null(-9), Rate=pl.format("{}%", "Rate"))
+    models.train(file(frame), *ON_STATUS, "--exclude", "Rate", "--missing", "-9")
+    applicants = pl.DataFrame([SAFE | {"Rate": rate} for rate in ("-9", "3.5%", "25.5%")])
+
+    def decisions(*rules):
+        return with_rules(models.store.load(), *rules).predict(applicants)["decision"].to_list()
+
+    assert decisions(rule("Rate", above=20)) == ["refer", "approve", "decline"]
+    assert decisions(rule("Rate", blank=True)) == ["decline", "approve", "approve"]
+    assert decisions(rule("Rate", one_of=[-9])) == ["decline", "approve", "approve"]
+
+
+def test_a_value_that_no_past_loan_has_is_pointed_out(plain):
+    notes = with_rules(plain, rule("Fraud", one_of=[True, "YES"])).manifest.policy_notes
+    assert [note for note in notes if "No training row" in note] == [
+        'No training row has "True" in Fraud.'
+    ]

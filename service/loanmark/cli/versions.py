@@ -44,8 +44,10 @@ def promote(
     """Make a version live. Rolling back is the same command."""
     from loanmark import workflow
 
-    workflow.promote(models_dir, version, note=note, without_policy=without_policy)
+    dropped = workflow.make_live(models_dir, version, note=note, without_policy=without_policy)
     say(f"{version} is now live.")
+    for remark in dropped:
+        say(remark)
 
 
 def policy(
@@ -69,7 +71,7 @@ def policy(
     """Print the strategy table. Given costs or cut-offs, save a version that has that policy."""
     from loanmark import workflow
     from loanmark.cli import views
-    from loanmark.retraining import dropped_rules
+    from loanmark.retraining import dropped_live_rules, dropped_rules
 
     options = {
         "loss": loss,
@@ -87,15 +89,19 @@ def policy(
     else:
         loaded = workflow.load(models_dir, version)
     risks, earlier = loaded.require_backtest().risk, loaded.manifest.policy
+    dropped = []
     if is_new:
-        loaded = workflow.save(
-            workflow.set_policy(loaded, config=config, **options), models_dir, promote=promote
-        )
+        changed = workflow.set_policy(loaded, config=config, **options)
+        dropped = dropped_rules(earlier, changed.manifest.policy)
+        dropped += dropped_live_rules(changed.manifest, models_dir)
+        loaded = workflow.add_version(changed, models_dir)
+        if promote and shared.open_store(models_dir).live() != loaded.name:
+            workflow.make_live(models_dir, loaded.name)
     views.strategy(loaded.manifest)
     views.groups(loaded.manifest)
     views.policy(loaded.manifest)
     views.cautions(loaded.manifest)
-    for remark in dropped_rules(earlier, loaded.manifest.policy):
+    for remark in dict.fromkeys(dropped):
         say(f"\n{remark}")
     refers = is_new and loaded.manifest.policy and loaded.manifest.policy.refer_share
     if refers and len(set(risks.tolist())) < 100 * loaded.manifest.data.folds:

@@ -7,7 +7,7 @@ from loanmark.evaluation.figures import Figures
 from loanmark.features.terms import NumberTerm, Term
 from loanmark.schema.base import Frozen
 from loanmark.schema.config import Config, TransformName
-from loanmark.schema.inputs import Inputs
+from loanmark.schema.inputs import Inputs, NumberInput
 from loanmark.schema.labels import Labels
 from loanmark.schema.roles import LeftOut
 from loanmark.scoring.backtest import GroupOutcomes, Strategy
@@ -83,7 +83,8 @@ class Manifest(Frozen):
     that equal another, and so the chance that a new row equals one too.
 
     `inputs` are all that callers send. If the policy has added to them, `trained_inputs` are those
-    from before. `data_cautions` say why the training table may mislead.
+    from before. `unscored_numbers` say how the table's other columns of numbers are written, for a
+    later policy that names one. `data_cautions` say why the training table may mislead.
     """
 
     created: str
@@ -94,6 +95,7 @@ class Manifest(Frozen):
     labels: Labels
     inputs: Inputs
     trained_inputs: Inputs | None = None
+    unscored_numbers: list[NumberInput] = []
     terms: list[Term]
     transform: TransformName
     default_model: str

@@ -1,6 +1,7 @@
 """The columns that a policy names, matched to a version's, and the inputs that they add."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from loanmark.errors import LoanmarkError
 from loanmark.schema.inputs import UNSEEN, CategoryInput, DateInput, Input, Inputs, NumberInput
@@ -75,7 +76,8 @@ def inputs_with(policy: Policy, manifest: Manifest, known: Iterable[Input]) -> I
     for name, wanted in needed_types(policy).items():
         rules = [rule for rule in policy.rules if rule.column == name]
         suitable = (c for c in known if c.name == name and wanted in (None, c.type))
-        column = columns.get(name) or next(suitable, None) or _new_input(name, wanted, rules)
+        column = columns.get(name) or next(suitable, None)
+        column = column or _new_input(name, wanted, rules, manifest)
         columns[name] = with_rule_values(column, rules) if column.type == "category" else column
     return manifest.model_inputs.with_columns(columns.values())
 
@@ -88,14 +90,33 @@ def with_rule_values(column: CategoryInput, rules: Sequence[Rule]) -> CategoryIn
     return CategoryInput(**column.model_dump(exclude={"categories"}), categories=categories)
 
 
-def _new_input(name: str, wanted: str | None, rules: Sequence[Rule]) -> Input:
+def blank_codes(name: str, rules: Sequence[Rule], manifest: Manifest) -> list[str]:
+    """The codes for unknown in a column that is not scored, but for those that a rule lists."""
+    config = manifest.config
+    if config:
+        codes = [*config.missing, *config.column(name).missing]
+    else:  # format 1 gave every column the same codes
+        codes = manifest.model_inputs.columns[0].blank_codes
+    listed = {canonical(value) for rule in rules for value in rule.one_of or ()}
+    return [code for code in codes if canonical(code) not in listed]
+
+
+def _new_input(name: str, wanted: str | None, rules: Sequence[Rule], manifest: Manifest) -> Input:
+    """An input whose past values are not at hand, read as training would have read it."""
+    described: dict[str, Any] = {
+        "name": name,
+        "label": manifest.config.column(name).label if manifest.config else None,
+        "has_blanks": False,
+        "blank_codes": blank_codes(name, rules, manifest),
+    }
     if wanted == "date":
-        return DateInput(name=name, has_blanks=False, typical="2000-01-01", pattern="%Y-%m-%d")
+        return DateInput(**described, typical="2000-01-01", pattern="%Y-%m-%d")
     if wanted == "number":
+        for column in manifest.unscored_numbers:
+            if column.name == name:
+                described |= {"unit": column.unit, "decimal_mark": column.decimal_mark}
         lower_bounds = [rule.below for rule in rules if rule.below is not None]
         upper_bounds = [rule.above for rule in rules if rule.above is not None]
         typical = max(lower_bounds, default=min(upper_bounds, default=1))
-        return NumberInput(name=name, has_blanks=False, typical=typical)
-    return CategoryInput(
-        name=name, has_blanks=False, typical=OTHER_CATEGORY, categories=[OTHER_CATEGORY]
-    )
+        return NumberInput(**described, typical=typical)
+    return CategoryInput(**described, typical=OTHER_CATEGORY, categories=[OTHER_CATEGORY])

@@ -7,7 +7,7 @@ import numpy as np
 
 from loanmark.arrays import Array
 from loanmark.errors import ConflictError, Option, suggestion
-from loanmark.schema.inputs import Input, Inputs
+from loanmark.schema.inputs import CategoryInput, Input, Inputs
 from loanmark.schema.roles import Role
 from loanmark.scoring import policy_inputs, rule_results
 from loanmark.scoring.backtest import Backtest, outcomes_by_group, strategy
@@ -130,8 +130,23 @@ def _notes(
                 "it could not be tested, and is in none of its figures. To test it, train with "
                 "this policy in the config."
             )
-    for trained, column in zip(manifest.model_inputs.columns, inputs.columns):
-        if trained != column and trained.type == column.type == "category":
-            for value in column.categories[len(trained.categories) :]:
-                hint = suggestion(value, trained.categories)
-                yield f'No training row has "{value}" in {column.name}.{hint}'
+    for column in inputs.columns:
+        if isinstance(column, CategoryInput):
+            yield from _absent_values(policy, column, kept.get(column.name), manifest)
+
+
+def _absent_values(
+    policy: Policy, column: CategoryInput, values: Array | None, manifest: Manifest
+) -> Iterator[str]:
+    """A note for each value that a rule lists and no past loan has, since it may be misspelt."""
+    if values is not None:
+        present = [column.categories[int(code)] for code in np.unique(values[values >= 0])]
+    else:
+        scored = [c for c in manifest.model_inputs.columns if c.name == column.name]
+        if not (scored and isinstance(scored[0], CategoryInput)):
+            return
+        present = scored[0].categories
+    rules = [rule for rule in policy.rules if rule.column == column.name]
+    for value in dict.fromkeys(value for rule in rules for value in rule.one_of or ()):
+        if column.categories[int(column.codes[value])] not in present:
+            yield f'No training row has "{value}" in {column.name}.{suggestion(value, present)}'

@@ -24,6 +24,9 @@ MIN_ROWS = 20
 MAX_REPEAT_SHARE = 0.05
 # A table holds only approved loans if it has under this share of the declines that are usual.
 MAX_SHARE_OF_USUAL_DECLINES = 0.25
+# A version that learned from such a table has hardly any usual declines. The next table is another
+# unless it has over this many times as many.
+MAX_DECLINES_AGAIN = 2
 
 
 def predict_the_same(new: Version, live: Version) -> bool:
@@ -105,13 +108,17 @@ class Comparison:
         is_declined = self._live.decisions[self._table.classes >= 0] == DECLINE
         usual = (live.backtest.decisions(live.manifest.policy) == DECLINE).mean()
         expected = usual * len(is_declined)
-        if expected < MIN_ROWS or is_declined.sum() >= MAX_SHARE_OF_USUAL_DECLINES * expected:
+        if expected >= MIN_ROWS and is_declined.sum() < MAX_SHARE_OF_USUAL_DECLINES * expected:
+            evidence = f"where it declines {usual:.0%} of its own training rows"
+        elif live.manifest.data_cautions and is_declined.sum() <= MAX_DECLINES_AGAIN * expected:
+            evidence = "and it learned from such a table itself"
+        else:
             return None
         return (
             f"The table holds only approved loans, or nearly: {live.name} would decline "
-            f"{is_declined.sum():,} of its {len(is_declined):,} rows with an outcome, where it "
-            f"declines {usual:.0%} of its own training rows. A model that never saw the riskiest "
-            "applicants can take them for safer than they are. Train on the earlier loans too."
+            f"{is_declined.sum():,} of its {len(is_declined):,} rows with an outcome, {evidence}. "
+            "A model that never saw the riskiest applicants can take them for safer than they "
+            "are. Train on the earlier loans too."
         )
 
     @cached_property

@@ -149,6 +149,7 @@ def _manifest(
         data=data.summary,
         labels=data.labels,
         inputs=data.features.inputs,
+        unscored_numbers=data.unscored_numbers,
         terms=list(rows.terms),
         transform=transform,
         default_model=default_model,

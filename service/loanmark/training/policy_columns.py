@@ -14,6 +14,7 @@ from loanmark.schema.roles import Role
 from loanmark.schema.text import canonical
 from loanmark.scoring import policy_inputs
 from loanmark.scoring.backtest import MIN_GROUP_ROWS
+from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.policy import Policy
 from loanmark.scoring.version import Version
 from loanmark.training.build_terms import MAX_LEVELS, typical_number
@@ -38,7 +39,7 @@ def with_policy_columns(version: Version, policy: Policy) -> Version:
         if not (wanted or lists_values) and read_numbers(block, config, NumberReader(None)):
             wanted = "number"
         if wanted is None:
-            column, values = _read_categories(block, name, config, policy)
+            column, values = _read_categories(block, name, config, policy, version.manifest)
         else:
             column, values = _read_quantities(block, name, wanted, config, version)
         past = past.adding(column, values)
@@ -75,13 +76,12 @@ def _read_quantities(
 
 
 def _read_categories(
-    block: Block, name: str, config: Config, policy: Policy
+    block: Block, name: str, config: Config, policy: Policy, manifest: Manifest
 ) -> tuple[Input, Array]:
     """A column of categories. They are published, so one that few loans have is not listed."""
-    blank_codes = [*config.missing, *config.column(name).missing]
     rules = [rule for rule in policy.rules if rule.column == name]
     named = {canonical(value) for rule in rules for value in rule.one_of or ()}
-    blank_codes = [code for code in blank_codes if canonical(code) not in named]
+    blank_codes = policy_inputs.blank_codes(name, rules, manifest)
     plain = CategoryInput(
         name=name, has_blanks=True, typical="", categories=[], blank_codes=blank_codes
     )

@@ -14,6 +14,7 @@ from loanmark.readers.numbers import NumberReader
 from loanmark.readers.source import Source, identify, open_table
 from loanmark.readers.table import Block
 from loanmark.schema.config import Config
+from loanmark.schema.inputs import NumberInput
 from loanmark.schema.labels import Labels
 from loanmark.schema.roles import Role
 from loanmark.scoring.manifest import DataSummary
@@ -45,6 +46,7 @@ class TrainingData:
     block: Block
     selection: Selection
     features: Features
+    unscored_numbers: list[NumberInput]
     classes: Array
     is_training: Array
     weights: Array | None
@@ -130,6 +132,9 @@ def prepare(source: Source, config: Config) -> TrainingData:
         block=block,
         selection=selection,
         features=features,
+        unscored_numbers=[
+            number.column for name, number in numbers.items() if name not in features.inputs.names
+        ],
         classes=classes,
         is_training=is_training,
         weights=weights,
