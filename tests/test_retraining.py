@@ -139,3 +139,12 @@ def test_a_live_rule_is_never_dropped_in_silence(lender_copy, file):
     loanmark.promote(lender_copy.folder, "v3")
     with pytest.warns(UserWarning, match=dropped):
         loanmark.promote(lender_copy.folder, "v2")
+
+
+def test_a_column_that_is_empty_or_gone_does_not_lift_the_check(lender_copy, recorded, file):
+    table = pl.read_csv(recorded)
+    printed = lender_copy.run("train", file(table.with_columns(Debt=None)), *ON_STATUS, "--promote")
+    assert (printed.code, "Decisions on all 4,454 rows" in printed.out) == (1, True)
+    refusal = lender_copy.refused("train", file(table.drop("Debt")), *ON_STATUS, "--promote")
+    assert "as if it saw only approved loans" in refusal
+    assert lender_copy.train(file(sample().drop("Debt")), *ON_STATUS).name == "v5"

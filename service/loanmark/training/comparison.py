@@ -54,6 +54,7 @@ class Comparison:
         self._table = table
         self._live_name = live.name
         self.obstacle: Message | None = None
+        self._lost_declines: str | None = None
         if not predict_the_same(new, live):
             self.obstacle = Message("not comparable, since the target or its labels differ.")
             return
@@ -64,6 +65,7 @@ class Comparison:
             self._new, self._live = (_Reading(each, table, reader) for each in (new, live))
         except InputError as error:
             self.obstacle = Message("it cannot score this file. ", error.faults[0].with_place())
+            self._lost_declines = _lost_declines(new, live)
 
     def text(self) -> Message:
         """How both rank the held-out rows, and how both decide every row."""
@@ -89,7 +91,7 @@ class Comparison:
         loans alone gets no such credit.
         """
         if not self._changes:
-            return None
+            return self._lost_declines
         new, live = self._new.version.manifest.policy, self._live.version.manifest.policy
         if self.only_approved:
             return self._changes.large_change() or self._changes.unfounded_change()
@@ -107,10 +109,9 @@ class Comparison:
             return None
         is_declined = self._live.decisions[self._table.classes >= 0] == DECLINE
         usual = (live.backtest.decisions(live.manifest.policy) == DECLINE).mean()
-        expected = usual * len(is_declined)
-        if expected >= MIN_ROWS and is_declined.sum() < MAX_SHARE_OF_USUAL_DECLINES * expected:
+        if _has_too_few_declines(is_declined, usual):
             evidence = f"where it declines {usual:.0%} of its own training rows"
-        elif live.manifest.data_cautions and is_declined.sum() <= MAX_DECLINES_AGAIN * expected:
+        elif live.manifest.data_cautions and is_declined.mean() <= MAX_DECLINES_AGAIN * usual:
             evidence = "and it learned from such a table itself"
         else:
             return None
@@ -153,6 +154,26 @@ class Comparison:
         )
 
 
+def _lost_declines(new: Version, live: Version) -> str | None:
+    """As `large_change`, from each version's own training rows, for want of rows in common."""
+    policy = live.manifest.policy
+    if not (policy and new.backtest and live.backtest):
+        return None
+    is_declined = new.backtest.decisions(policy) == DECLINE
+    usual = (live.backtest.decisions(policy) == DECLINE).mean()
+    if not _has_too_few_declines(is_declined, usual):
+        return None
+    return (
+        f"may decide very differently: the live cut-offs decline {is_declined.mean():.0%} of its "
+        f"training rows, against {usual:.0%} of {live.name}'s, as if it saw only approved loans"
+    )
+
+
+def _has_too_few_declines(is_declined: Array, usual_share: float) -> bool:
+    expected = usual_share * len(is_declined)
+    return expected >= MIN_ROWS and is_declined.sum() < MAX_SHARE_OF_USUAL_DECLINES * expected
+
+
 class _Reading:
     """A table as one version reads it."""
 
@@ -164,7 +185,7 @@ class _Reading:
         self.version = version.restricted_to(names)
         self.has_policy = version.manifest.policy is not None
         inputs = self.version.manifest.inputs
-        spelled = Table(filled).find(inputs.names)
+        spelled = Table(block.frame.columns).find(inputs.names)
         # Training never read the rows without an outcome, so a fault there is only a blank.
         self.values = np.empty((len(spelled), len(block)))
         labelled, others = np.flatnonzero(table.classes >= 0), np.flatnonzero(table.classes < 0)
