@@ -36,7 +36,7 @@ class Month(Counts):
     month: str
 
 
-class Loans(TypedDict):
+class LoanResults(TypedDict):
     """How some loans have turned out so far.
 
     The rates are shares of all the `loans`, open ones included, so `default_rate` rises as they
@@ -52,7 +52,7 @@ class Loans(TypedDict):
     expected_rate: float | None
 
 
-class Vintage(Loans):
+class Vintage(LoanResults):
     """The loans that were decided in one month."""
 
     month: str
@@ -69,7 +69,7 @@ class Referrals(TypedDict):
     declined: int
     waiting: int
     waiting_with_outcome: int
-    approved_loans: Loans
+    approved_loans: LoanResults
 
 
 class Overrides(TypedDict):
@@ -85,7 +85,7 @@ class Overrides(TypedDict):
     rate: float | None
     approvals_declined: int
     declines_approved: int
-    overridden_loans: Loans
+    overridden_loans: LoanResults
     referrals: Referrals
 
 
@@ -172,7 +172,7 @@ def _by_decision(counts: Array) -> Counts:
     }
 
 
-def _loans(counts: Array, risks: Array, is_included: Array) -> Loans:
+def _loans(counts: Array, risks: Array, is_included: Array) -> LoanResults:
     """Sum up the loans in some states. All three arguments are (states,)."""
     loans = int(counts[is_included].sum())
     known = int(counts[is_included & HAS_OUTCOME].sum())
