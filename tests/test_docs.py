@@ -52,7 +52,9 @@ def test_the_demo_prints_a_curl_line_that_gets_a_decision(demo):
     assert json.loads(shell(line, ROOT).stdout)["decision"] == "approve"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/decisions.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/api.md", "docs/decisions.md", "docs/records.md"]
+)
 def test_the_requests_work_against_the_demo(demo, page):
     examples = EXAMPLE.findall((ROOT / page).read_text())
     assert examples

@@ -37,6 +37,6 @@ NEW_REVIEW = ObjectSchema(
     object_type(
         "NewReview",
         {"decision": ReviewDecision, "officer": _Officer, "note": NotRequired[_Note | None]},
-        example={"decision": "approve", "officer": "A. Khan", "note": "Payslips confirm income."},
+        example={"decision": "approve", "officer": "officer-7", "note": "Payslips confirm income."},
     )
 )
