@@ -29,7 +29,7 @@ def test_a_context_is_stored_and_not_scored_and_a_repeat_ignores_it(recorder, ap
     context = {"Age": 18, "branch": "Málaga", "rate": 0.07, "staff": False, "broker": None}
     first = decide(recorder, "a", applicant, context=context).json()
     assert recorder.post("/predict", json=applicant).json().items() <= first.items()
-    recorder.post("/decisions/a/reviews", json={"decision": "decline", "officer": "Khan"})
+    recorder.post("/decisions/a/reviews", json={"decision": "decline", "officer": "officer-7"})
     assert not {"context", "reviews", "final_decision"} & first.keys()
     for other in ({"branch": "Leeds"}, {"nested": {"a": 1}}, [], None):
         again = decide(recorder, "a", applicant, context=other)
@@ -89,7 +89,7 @@ def test_every_key_is_exported_and_no_name_overwrites_another(recorder, applican
     )
     decide(recorder, "c", applicant, context={"ZIP": 1.5})
     recorder.post("/outcomes", json={"rows": [{"id": "a", "outcome": "bad", "date": "2020-01-31"}]})
-    recorder.post("/decisions/a/reviews", json={"decision": "decline", "officer": "Khan"})
+    recorder.post("/decisions/a/reviews", json={"decision": "decline", "officer": "officer-7"})
 
     own_columns = ["id", "decided_at", *applicant, "Status"]
     plain, exported = read_text(export("--no-context")), read_text(export())

@@ -36,7 +36,7 @@ def stored(ledger, lender):
     ledger.add(records)
     reviewed_ids = [record.id for record in draws.choices(records, k=60)]
     for decision_id in reviewed_ids:
-        ledger.add_review(decision_id, draws.choice(["approve", "decline"]), "Khan")
+        ledger.add_review(decision_id, draws.choice(["approve", "decline"]), "officer-7")
     return records, reviewed_ids
 
 

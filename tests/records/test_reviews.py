@@ -9,7 +9,7 @@ from loanmark.records.tables import decisions, reviews
 from tests.records.test_decisions import decide
 from tests.support import serve
 
-APPROVAL = {"decision": "approve", "officer": "A. Khan"}
+APPROVAL = {"decision": "approve", "officer": "officer-7"}
 
 
 def test_the_latest_review_is_final_and_the_answer_is_kept(recorder, applicant):
@@ -69,13 +69,13 @@ def test_no_review_outlives_an_erasure_that_races_it(recorder, ledger, applicant
     with ThreadPoolExecutor(4) as pool:
         for _ in range(30):
             decide(recorder, "a", applicant)
-            jobs = [pool.submit(ledger.add_review, "a", "approve", "Khan") for _ in range(3)]
+            jobs = [pool.submit(ledger.add_review, "a", "approve", "officer-7") for _ in range(3)]
             assert ledger.erase("a")
             for job in jobs:
                 job.result()
-    assert ledger.add_review("a", "approve", "Khan") is None
+    assert ledger.add_review("a", "approve", "officer-7") is None
     with ledger.database.connect() as connection:
-        assert "Khan" not in connection.scalars(sa.select(reviews.c.officer)).all()
+        assert "officer-7" not in connection.scalars(sa.select(reviews.c.officer)).all()
     decide(recorder, "a", applicant)
     assert recorder.get("/decisions/a").json()["reviews"] == []
 
