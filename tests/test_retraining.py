@@ -4,7 +4,7 @@ import pytest
 
 import loanmark
 from loanmark.training.decision_changes import DecisionChanges
-from tests.support import ON_STATUS, SAMPLE, sample
+from tests.support import ON_STATUS, SAMPLE, sample, serve
 
 COSTS = "[policy]\nloss = 700\nmargin = 300\nrefer_share = 0.1\n"
 RULE = '[[policy.rules]]\ndecision = "refer"\ncolumn = "Age"\nabove = 65\nreason = "Age"\n'
@@ -88,7 +88,7 @@ def test_the_live_version_gets_a_column_that_the_new_one_excludes(lender, tmp_pa
             loanmark.train(table, target="Status", positive="bad", exclude=["Price", "Home"]),
             loanmark.load(lender.folder),
         )
-        for table in (SAMPLE, sample() if kind == "frame" else path)
+        for table in (SAMPLE, sample, serve() if kind == "frame" else path)
     ]
     assert str(comparisons[0]) == str(comparisons[1])
 
@@ -123,9 +123,13 @@ def test_a_second_table_of_approved_loans_is_recognised_too(lender_copy, recorde
     assert "only approved" not in lender_copy.ok("train", SAMPLE, *ON_STATUS)
 
 
-def test_training_names_the_fields_that_callers_can_no_longer_send(lender_copy, file):
-    printed = lender_copy.ok("train", file(sample().drop("Marital")), *ON_STATUS)
-    assert "Callers of v2 may send Marital" in printed
+def test_callers_may_go_on_sending_what_the_live_version_took(lender_copy, file, applicant):
+    lender_copy.ok("policy", "--config", file(RULE.replace("Age", "Enquiries")), "--promote")
+    lender_copy.ok("policy", "--config", file(COSTS), "--promote")
+    lender_copy.train(file(sample().drop("Marital")), *ON_STATUS)
+    with serve(lender_copy) as api:
+        assert api.post("/predict", json=applicant | {"Marital": "x", "Enquiries": 1}).is_success
+        assert api.post("/predict", json=applicant | {"Other": 1}).status_code == 422
 
 
 def test_a_live_rule_is_never_dropped_in_silence(lender_copy, file):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from loanmark.errors import LoanmarkError, Message, listed, os_errors_explained
+from loanmark.errors import LoanmarkError, Message, os_errors_explained
 from loanmark.schema.inputs import Input
 from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.policy import Policy
@@ -59,8 +59,8 @@ def follow_live(version: Version, models_dir: Path) -> Retraining:
     if live is None:
         return Retraining(version)
 
-    table, carried = version.training_table, _carry_policy(version, live)
-    carried = replace(carried, remarks=[*carried.remarks, *_refused_fields(carried.version, live)])
+    table = version.training_table
+    carried = _carry_policy(_taking_live_fields(version, live), live)
     with single_threaded_blas():
         comparison = Comparison(carried.version, live, table)
     if not comparison.only_approved:
@@ -105,19 +105,16 @@ def _carry_policy(version: Version, live: Version) -> Retraining:
     return Retraining(version, None, [Message(remark), *dropped], dropped)
 
 
-def _refused_fields(version: Version, live: Version) -> list[Message]:
-    """A remark on the fields that the live version takes and this one refuses, if there are any."""
-    new_inputs, live_inputs = version.manifest.inputs, live.manifest.inputs
-    taken = {*new_inputs.names, *new_inputs.ignored}
-    refused = [name for name in [*live_inputs.names, *live_inputs.ignored] if name not in taken]
-    if not refused or version.manifest.labels.target != live.manifest.labels.target:
-        return []
-    return [
-        Message(
-            f"Callers of {live.name} may send {listed(refused)}, which this table lacks. The new "
-            "version refuses a JSON applicant with any such field, so change the callers first."
-        )
-    ]
+def _taking_live_fields(version: Version, live: Version) -> Version:
+    """The version, made to accept every field that the live one's callers may send.
+
+    An export of records lacks the columns that were ignored, which a frontend may still send.
+    """
+    inputs, live_inputs = version.manifest.inputs, live.manifest.inputs
+    if version.manifest.labels.target != live.manifest.labels.target:
+        return version
+    inputs = inputs.with_columns(inputs.columns, [*live_inputs.names, *live_inputs.ignored])
+    return replace(version, manifest=version.manifest.with_inputs(inputs))
 
 
 def dropped_live_rules(manifest: Manifest, models_dir: Path) -> list[str]:

@@ -149,9 +149,13 @@ class Inputs(Frozen):
         """An applicant with every input at its typical value."""
         return {column.name: column.typical for column in self.columns}
 
-    def with_columns(self, columns: Iterable[Input]) -> "Inputs":
-        """These inputs with other columns. A copy would keep what was cached about the old ones."""
-        return Inputs(columns=list(columns), ignored=self.ignored, ids=self.ids, weight=self.weight)
+    def with_columns(self, columns: Iterable[Input], also_ignored: Iterable[str] = ()) -> "Inputs":
+        """These inputs with other columns. Callers may go on sending any that are dropped."""
+        columns = list(columns)
+        names = {column.name for column in columns}
+        dropped = [name for name in [*self.names, *also_ignored] if name not in names]
+        ignored = list(dict.fromkeys([*self.ignored, *dropped]))
+        return Inputs(columns=columns, ignored=ignored, ids=self.ids, weight=self.weight)
 
     def encode(self, cells: Mapping[str, Sequence[Any]]) -> Array:
         """Input values from validated JSON values, given column by column."""

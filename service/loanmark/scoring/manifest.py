@@ -82,9 +82,9 @@ class Manifest(Frozen):
     with, apart from the policy. Format 1 kept none. `repeat_share` is the share of training rows
     that equal another, and so the chance that a new row equals one too.
 
-    `inputs` are all that callers send. If the policy has added to them, `trained_inputs` are those
-    from before. `unscored_numbers` say how the table's other columns of numbers are written, for a
-    later policy that names one. `data_cautions` say why the training table may mislead.
+    `inputs` are all that callers send. If they were added to after training, `trained_inputs` are
+    those from before. `unscored_numbers` say how the table's other columns of numbers are written,
+    for a later policy that names one. `data_cautions` say why the training table may mislead.
     """
 
     created: str
@@ -120,6 +120,11 @@ class Manifest(Frozen):
     def model_inputs(self) -> Inputs:
         """The inputs that the models need. They are the first of `inputs`."""
         return self.trained_inputs or self.inputs
+
+    def with_inputs(self, inputs: Inputs) -> "Manifest":
+        """This manifest, with other inputs for callers and the same ones for the models."""
+        trained = None if inputs == self.model_inputs else self.model_inputs
+        return self.model_copy(update={"inputs": inputs, "trained_inputs": trained})
 
     @property
     def curves(self) -> list[dict[str, Any]]:

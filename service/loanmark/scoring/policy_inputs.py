@@ -79,7 +79,7 @@ def inputs_with(policy: Policy, manifest: Manifest, known: Iterable[Input]) -> I
         column = columns.get(name) or next(suitable, None)
         column = column or _new_input(name, wanted, rules, manifest)
         columns[name] = with_rule_values(column, rules) if column.type == "category" else column
-    return manifest.model_inputs.with_columns(columns.values())
+    return manifest.inputs.with_columns(columns.values())
 
 
 def with_rule_values(column: CategoryInput, rules: Sequence[Rule]) -> CategoryInput:

@@ -35,7 +35,7 @@ def with_policy(version: Version, policy: Policy | None, like: Sequence[Input] =
             " or lda.",
         )
 
-    inputs = manifest.model_inputs
+    inputs = manifest.inputs.with_columns(manifest.model_inputs.columns)
     results: list[RuleResults] = []
     notes: list[str] = []
     if policy and policy.as_config().column_names:
@@ -52,8 +52,6 @@ def with_policy(version: Version, policy: Policy | None, like: Sequence[Input] =
     changes = {
         "created": now(),
         "identity": "",
-        "inputs": inputs,
-        "trained_inputs": None if inputs == manifest.model_inputs else manifest.model_inputs,
         "policy": policy,
         "policy_notes": notes,
         "policy_results": policy_results(out_of_fold, held_out, policy),
@@ -61,7 +59,9 @@ def with_policy(version: Version, policy: Policy | None, like: Sequence[Input] =
         "strategy": strategy(out_of_fold, held_out, policy),
         "groups": outcomes_by_group(out_of_fold, policy),
     }
-    return replace(version, name="", manifest=manifest.model_copy(update=changes))
+    return replace(
+        version, name="", manifest=manifest.with_inputs(inputs).model_copy(update=changes)
+    )
 
 
 def _kept_values(past: PastLoans | None, inputs: Inputs, manifest: Manifest) -> dict[str, Array]:

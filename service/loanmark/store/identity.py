@@ -19,10 +19,12 @@ def identities(document: dict[str, Any]) -> dict[str, str]:
         model_identity = _hash(
             [model_files, {k: trained[k] for k in _SCORING_KEYS if k in document}]
         )
-    added_inputs = [document["inputs"]] if document.get("trained_inputs") else []
-    identity = document.get("identity") or _hash(
-        [model_identity, document["policy"], *added_inputs]
-    )
+    identity = document.get("identity")
+    if not identity:
+        trained_inputs = document.get("trained_inputs")
+        columns = document["inputs"]["columns"] if trained_inputs else None
+        added = [columns] if trained_inputs and columns != trained_inputs["columns"] else []
+        identity = _hash([model_identity, document["policy"], *added])
     return {"model_identity": model_identity, "identity": identity}
 
 
