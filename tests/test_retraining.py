@@ -88,7 +88,7 @@ def test_the_live_version_gets_a_column_that_the_new_one_excludes(lender, tmp_pa
             loanmark.train(table, target="Status", positive="bad", exclude=["Price", "Home"]),
             loanmark.load(lender.folder),
         )
-        for table in (SAMPLE, sample, serve() if kind == "frame" else path)
+        for table in (SAMPLE, sample() if kind == "frame" else path)
     ]
     assert str(comparisons[0]) == str(comparisons[1])
 
