@@ -21,10 +21,11 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """A browser page that fails its test on any console error, and on any outside request.
 
-    A test allows an error by putting part of its text in `page.expected_errors`.
+    A test allows an error by putting part of its text in `page.expected_errors`. It may give the
+    page's options, such as its locale, as the fixture's parameter.
     """
     errors = []
 
@@ -36,13 +37,14 @@ def page(browser):
             route.abort()
 
     def record_console_error(message):
-        if message.type == "error":
+        # The page asks which version is live every few seconds, also once its server has stopped.
+        if message.type == "error" and not message.location["url"].endswith("/health/ready"):
             errors.append(message.text)
 
     def is_expected(error):
         return any(text in error for text in page.expected_errors)
 
-    page = browser.new_page()
+    page = browser.new_page(**getattr(request, "param", {}))
     page.expected_errors = []
     page.route("**", block_outside_requests)
     page.on("console", record_console_error)

@@ -43,6 +43,7 @@ def describe_version(version: Version, version_names: list[str]) -> Overview:
         "cautions": findings.cautions(manifest),
         "guarantees": findings.guarantees(manifest),
         "policy": manifest.policy,
+        "cutoff_scores": manifest.policy.cutoff_scores() if manifest.policy else None,
         "policy_notes": manifest.policy_notes,
         "policy_results": manifest.policy_results,
         "rule_results": manifest.rule_results,

@@ -71,7 +71,10 @@ class ModelSummary(TypedDict):
 
 
 class Overview(TypedDict):
-    """A version: its labels, its columns, its policy, its training data and its models."""
+    """A version: its labels, its columns, its policy, its training data and its models.
+
+    `cutoff_scores` are the policy's `approve_below` and `decline_from` as scores.
+    """
 
     version: str
     identity: str
@@ -85,6 +88,7 @@ class Overview(TypedDict):
     default_model: str
     transform: TransformName
     policy: Policy | None
+    cutoff_scores: list[float] | None
     features: list[PublicFeature]
     derived: list[DerivedColumn]
     example: dict[str, Value]

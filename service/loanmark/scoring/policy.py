@@ -63,6 +63,10 @@ class Policy(Frozen):
     def cutoffs(self) -> tuple[float, float]:
         return self.approve_below, self.decline_from
 
+    def cutoff_scores(self) -> list[float]:
+        risks = np.array(self.cutoffs)
+        return points(np.column_stack([risks, 1 - risks])).tolist()
+
     @property
     def costs(self) -> tuple[float, float] | None:
         """The loss and the margin: for each loan or, under shares, for each unit that is lent."""

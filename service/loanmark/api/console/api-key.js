@@ -1,53 +1,85 @@
-/** The API key, which is kept for as long as the tab is open, and the dialog that asks for it. */
+/**
+ * Signing in and out. The API key is kept for as long as the tab is open.
+ *
+ * The dialog opens only as a page loads, or on request. Opened by a refusal, it would take the
+ * keys of someone who is typing.
+ */
+import { KEY_STORAGE_NAME, fetchJson } from "./client.js";
+
 const { el, note } = Draw;
 
-const STORAGE_NAME = "loanmark-key";
-
-/** The promise of the dialog that is open, so that requests refused together share one dialog. */
+/** The promise of the dialog that is open, so that callers who ask together share one dialog. */
 let openPrompt = null;
 
 /** The key that was entered in this tab, or null. */
 export function storedKey() {
-  return sessionStorage.getItem(STORAGE_NAME);
+  return sessionStorage.getItem(KEY_STORAGE_NAME);
 }
 
-/** Asks for the key and stores it. The promise resolves when the dialog closes. */
-export function askForKey({ wasRefused }) {
-  openPrompt ??= new Promise((resolve) => {
-    const input = el("input", {
-      id: "key",
-      type: "password",
-      required: true,
-      pattern: "[ -~]+", // printable ASCII, which a header can carry
-      autocomplete: "off",
-    });
-    const dialog = keyDialog(input, wasRefused);
-    dialog.addEventListener("close", () => {
-      if (input.validity.valid) {
-        sessionStorage.setItem(STORAGE_NAME, input.value.trim());
-      }
-      dialog.remove();
-      openPrompt = null;
-      resolve();
-    });
-    document.body.append(dialog);
-    dialog.showModal();
+/** Asks for the API key, if the service needs one and this tab has none that it accepts. */
+export async function signIn() {
+  const health = await fetchJson("health/live");
+  if (health.needs_key && !(storedKey() && (await isAccepted(storedKey())))) {
+    openPrompt ??= askForKey();
+    await openPrompt;
+    openPrompt = null;
+  }
+}
+
+/** Forgets the key and all that was typed in this tab, and clears the screen. */
+export function signOut() {
+  sessionStorage.clear();
+  location.replace(location.pathname);
+}
+
+/** Only a 401 refuses a key. Any other failure is left for the page to report. */
+async function isAccepted(key) {
+  try {
+    await fetchJson("models", { key });
+    return true;
+  } catch (error) {
+    return error.status !== 401;
+  }
+}
+
+/** Shows the dialog. The promise resolves once a key has been accepted and stored. */
+function askForKey() {
+  const input = el("input", {
+    id: "key",
+    type: "password",
+    required: true,
+    pattern: "[ -~]+", // printable ASCII, which a header can carry
+    autocomplete: "off",
   });
-  return openPrompt;
-}
-
-function keyDialog(input, wasRefused) {
+  const remark = el("p", { class: "remark", role: "alert" });
   const form = el(
     "form",
-    { method: "dialog" },
+    {},
     el("h2", { id: "key-title" }, "This service needs its API key"),
-    note("The key stays in this tab until you close it."),
+    note("The key stays in this tab until you sign out or close it."),
     el("label", { for: input.id }, "API key"),
     input,
-    el("p", { class: "remark", role: "alert" }, wasRefused ? "That key was not accepted." : ""),
+    remark,
     el("button", { class: "primary" }, "Continue"),
   );
-  const dialog = el("dialog", { "aria-labelledby": "key-title" }, form);
+  const dialog = el("dialog", { "aria-labelledby": "key-title", closedby: "none" }, form);
   dialog.addEventListener("cancel", (event) => event.preventDefault());
-  return dialog;
+  document.body.append(dialog);
+  dialog.showModal();
+
+  return new Promise((resolve) => {
+    form.addEventListener("submit", async (event) => {
+      event.preventDefault();
+      const key = input.value.trim();
+      if (await isAccepted(key)) {
+        sessionStorage.setItem(KEY_STORAGE_NAME, key);
+        dialog.close();
+        dialog.remove();
+        resolve();
+      } else {
+        remark.textContent = "That key was not accepted.";
+        input.select();
+      }
+    });
+  });
 }

@@ -1,6 +1,6 @@
 /** The API reference: Swagger UI, showing /openapi.json. */
-import { storedKey } from "./api-key.js";
-import { download, fetchJson, signIn } from "./client.js";
+import { signIn, storedKey } from "./api-key.js";
+import { download, fetchJson } from "./client.js";
 import { button, loadInto } from "./components.js";
 
 const { el } = Draw;

@@ -1,7 +1,10 @@
 /** The components that the console's pages share. */
-const { el, note, formatDecimal, formatGiniInterval, formatPercent } = Draw;
+import { signIn } from "./api-key.js";
 
-const DECISION_LABELS = { approve: "✓ Approve", refer: "? Refer", decline: "✕ Decline" };
+const { el, formatDecimal, formatGiniInterval } = Draw;
+
+/** The statuses of requests that would be refused again. */
+const LASTING_STATUSES = [403, 404, 409, 413, 415, 422];
 
 /** The last load that was started in each container. */
 const latestLoads = new WeakMap();
@@ -19,7 +22,7 @@ export function subtitle(text) {
 }
 
 export function button(text, onClick) {
-  return el("button", { onclick: onClick }, text);
+  return el("button", { type: "button", onclick: onClick }, text);
 }
 
 /** A large figure under its name. */
@@ -52,9 +55,20 @@ export function giniStats(evaluation) {
   ];
 }
 
-/** An error's message, which screen readers announce. */
-export function errorNotice(error) {
-  return el("p", { class: "notice error", role: "alert" }, error.message);
+/**
+ * An error's message, which screen readers announce, with a button that calls `retry`.
+ *
+ * There is no button for faulty input, which would only fail again.
+ */
+export function errorPanel(error, retry) {
+  const message = el("p", { class: "notice error", role: "alert" }, error.message);
+  if (!retry || LASTING_STATUSES.includes(error.status)) {
+    return message;
+  }
+  if (error.status === 401) {
+    return [message, button("Sign in again", () => signIn().then(retry, retry))];
+  }
+  return [message, button("Try again", retry)];
 }
 
 /** The text that stands where there is nothing to show. */
@@ -95,11 +109,7 @@ export async function loadInto(container, render) {
   try {
     content = await render();
   } catch (error) {
-    const canRetry = !error.fieldErrors?.length; // faulty input would only fail again
-    content = [
-      errorNotice(error),
-      canRetry && button("Try again", () => loadInto(container, render)),
-    ];
+    content = errorPanel(error, () => loadInto(container, render));
   }
   if (latestLoads.get(container) === thisLoad) {
     setContent(container, content);
@@ -118,47 +128,6 @@ export function barList(rows, className = "") {
     return [el("span", {}, label), el("div", {}, bar), el("span", {}, text)];
   });
   return el("div", { class: "bars" }, cells);
-}
-
-/** An answer's headline: its decision or prediction, its probability and its score. */
-export function answerSummary({ decision, prediction, probabilities, score }, positiveClass) {
-  const shownClass = positiveClass ?? prediction;
-  return statRow(
-    decision
-      ? stat("Decision", DECISION_LABELS[decision], decision)
-      : stat("Prediction", prediction),
-    stat(`Probability of ${shownClass}`, formatPercent(probabilities[shownClass])),
-    score != null && stat("Score", formatDecimal(score, 0)),
-  );
-}
-
-/** An answer's reasons as bars, each with the factor by which it multiplies the odds. */
-export function reasonBars(reasons) {
-  if (reasons.length === 0) {
-    return note("No value raises the risk above the average applicant's.");
-  }
-  const logOdds = reasons.map((reason) => reason.shortfall ?? reason.effect);
-  const fullLength = Math.max(1, ...logOdds);
-  const rows = reasons.map((reason, index) => ({
-    label: reasonLabel(reason),
-    length: logOdds[index] / fullLength,
-    text: `× ${formatDecimal(Math.exp(logOdds[index]), 2)}`,
-  }));
-  const baseline =
-    reasons[0].shortfall == null ? "the average applicant" : "each column's best value";
-  return [
-    barList(rows),
-    note(`Each multiplies the odds of default by this much, against ${baseline}.`),
-  ];
-}
-
-/** A reason's sentence above its value and code. The first release recorded only the value. */
-function reasonLabel({ feature, value, text, code }) {
-  if (!text) {
-    return `${feature}: ${value ?? "blank or new"}`;
-  }
-  const shownValue = value == null ? feature : `${feature}: ${value}`;
-  return [text, el("small", {}, code && [el("b", {}, `Code ${code}`), " · "], shownValue)];
 }
 
 /** An ISO timestamp to the minute: 2026-01-31 09:30. */

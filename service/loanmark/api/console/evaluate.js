@@ -18,7 +18,7 @@ const { formatCount, formatDecimal, formatGiniInterval, formatPercent } = Draw;
 const { confusionMatrices, rocCurves, calibrationCurves } = PerformanceCharts;
 
 /** The page: a place to drop the file, above the results. */
-export function evaluatePage(overview) {
+export function evaluatePage({ live: overview }) {
   const results = el("div", {}, emptyState("The results will appear here."));
   const label =
     "Drop a CSV file here, or choose one. " + `It needs the scored columns and ${overview.target}.`;

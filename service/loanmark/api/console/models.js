@@ -4,7 +4,7 @@ import {
   button,
   card,
   cautionNotices,
-  errorNotice,
+  errorPanel,
   formatTimestamp,
   giniStats,
   setContent,
@@ -19,7 +19,7 @@ const { formatCount, formatDecimal, formatGiniInterval, formatPercent } = Draw;
 const MODELS_WITH_GUARANTEES = ["logistic", "lda"];
 
 /** The page: the live version's results, the versions, and a card for each section of charts. */
-export async function modelsPage(overview) {
+export async function modelsPage({ live: overview }) {
   const modelRequests = overview.models.map(({ name }) =>
     fetchJson(`models/${name}?version=${overview.version}`),
   );
@@ -112,13 +112,13 @@ function giniTable(models) {
 
 /** The versions, newest first, with a button that downloads the report on the live one. */
 function versionsCard(versions, { version: versionName, guarantees }) {
-  const errorPanel = el("div");
+  const messages = el("div");
 
   async function downloadReport() {
     try {
       await download(`report?version=${versionName}`, `loanmark-${versionName}.html`);
     } catch (error) {
-      setContent(errorPanel, errorNotice(error));
+      setContent(messages, errorPanel(error));
     }
   }
 
@@ -138,7 +138,7 @@ function versionsCard(versions, { version: versionName, guarantees }) {
   const rows = versions.map((summary) => versionRow(summary, Object.values(columns))).reverse();
   return card(
     { title: "Versions", aside: downloadButton },
-    errorPanel,
+    messages,
     table(["Version", ...Object.keys(columns)], rows, "versions"),
     note("The guarantees are for logistic and LDA. The report states each, with its exceptions."),
   );

@@ -1,14 +1,11 @@
 /** The Monitor page: recorded decisions in aggregate, from /monitor, and one at a time by ID. */
 import { fetchJson } from "./client.js";
 import {
-  answerSummary,
   card,
   emptyState,
   field,
-  formatTimestamp,
   loadInto,
   notice,
-  reasonBars,
   stat,
   statRow,
 } from "./components.js";
@@ -26,7 +23,7 @@ const MAX_DRIFT_BARS = 15;
 const SIGNIFICANCE_LEVEL = 0.05;
 
 /** The page: a filter, the summary of the decisions that match it, and the look-up by ID. */
-export function monitorPage(overview) {
+export function monitorPage({ live: overview }) {
   const options = overview.versions.map((name) =>
     el("option", { selected: name === overview.version }, name),
   );
@@ -49,7 +46,7 @@ export function monitorPage(overview) {
     field("Before", untilInput),
   ];
   showSummary();
-  return [inlineForm(fields, "Show", showSummary), summaryPanel, lookUpCard()];
+  return [inlineForm(fields, "Show", showSummary), summaryPanel];
 }
 
 /** A form on one line, which ends in its button. */
@@ -170,37 +167,4 @@ function observedAgainstExpected(outcomes) {
     el("p", {}, verdict),
     grid([calibrationCurves([evaluation]), evaluation.roc && rocCurves([evaluation])]),
   ];
-}
-
-// One decision
-
-function lookUpCard() {
-  const idInput = el("input", { required: true, autocomplete: "off" });
-  const decisionPanel = el("div");
-
-  function showDecision() {
-    loadInto(decisionPanel, () => loadDecision(idInput.value.trim()));
-  }
-
-  const form = inlineForm([field("Decision ID", idInput)], "Look up", showDecision);
-  return card({ title: "Look up a decision" }, form, decisionPanel);
-}
-
-/** A recorded decision: its answer, reasons and outcome, beside the applicant's values. */
-async function loadDecision(id) {
-  const record = await fetchJson(`decisions/${encodeURIComponent(id)}`);
-  const overview = await fetchJson(`models?version=${record.version}`);
-  const history =
-    `Decided ${formatTimestamp(record.decided_at)} UTC by ${record.version}. ` +
-    `Outcome: ${record.outcome ?? "not known"}.`;
-  const answer = el(
-    "div",
-    {},
-    answerSummary(record, overview.positive),
-    reasonBars(record.reasons),
-    record.warnings.map((warning) => notice(warning.message)),
-    el("p", {}, history),
-  );
-  const values = Object.entries(record.applicant).map(([name, value]) => [name, value ?? "blank"]);
-  return el("div", { class: "split" }, answer, table(["Field", "Value"], values));
 }
