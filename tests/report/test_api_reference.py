@@ -42,6 +42,35 @@ def test_try_it_out_sends_a_csv_table(page, api):
     assert json.loads(try_it_out(page, "/predict/batch", csv=table)) == expected.json()
 
 
+def test_the_csv_example_works_as_it_stands_and_a_long_reply_is_whole(page, api):
+    page.goto(f"{api.base_url}/docs")
+    operation = open_operation(page, "/evaluate")
+    operation.get_by_label("Request content type").select_option("text/csv")
+    operation.get_by_role("button", name="Try it out").click()
+    operation.get_by_role("button", name="Execute").click()
+    expect(operation.locator(".live-responses-table tbody .response-col_status")).to_have_text(
+        "200"
+    )
+    reply = try_it_out(page, "/predict/batch", csv=sample().head(100).write_csv())
+    assert len(json.loads(reply)["predictions"]) == 100
+
+
+def test_each_route_that_stores_or_erases_says_so(api):
+    marked = {
+        (method, path)
+        for path, operations in api.get("/openapi.json").json()["paths"].items()
+        for method, operation in operations.items()
+        if "changes the real records" in operation["description"]
+    }
+    assert marked == {
+        ("post", "/decisions"),
+        ("post", "/decisions/{id}/reviews"),
+        ("post", "/outcomes"),
+        ("delete", "/decisions/{id}"),
+        ("delete", "/decisions/{id}/outcome"),
+    }
+
+
 def test_the_key_is_asked_for_until_it_is_right_and_then_sent(page, lender_copy):
     page.expected_errors = ["401"]
     with serve(lender_copy, api_key="sesame") as api:
@@ -50,6 +79,8 @@ def test_the_key_is_asked_for_until_it_is_right_and_then_sent(page, lender_copy)
         expect(page.get_by_text("That key was not accepted.")).to_be_visible()
         enter_key(page, "sesame")
         assert "decision" in json.loads(try_it_out(page, "/predict"))
+        expect(page.locator(".curl")).to_contain_text("Bearer YOUR_API_KEY")
+        assert "sesame" not in page.locator("main").inner_text()
         with page.expect_download() as download:
             page.get_by_role("button", name="Download openapi.json").click()
         assert "/predict" in json.loads(download.value.path().read_text())["paths"]

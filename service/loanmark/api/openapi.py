@@ -1,5 +1,7 @@
 """The OpenAPI document, with the live version's own fields."""
 
+import io
+from csv import DictWriter
 from functools import lru_cache
 from importlib.metadata import version as package_version
 from typing import Any
@@ -15,6 +17,8 @@ from loanmark.api.schemas.queries import score_query_parameters
 from loanmark.api.version_cache import LoadedVersion
 
 REF_TEMPLATE = "#/components/schemas/{model}"
+RECORDS_TAG = "Decisions"
+CHANGES_RECORDS = "This changes the real records, also when it is tried out here."
 
 
 def describe_request(
@@ -56,7 +60,10 @@ def document(app: FastAPI, loaded: LoadedVersion, *, keyed: bool) -> bytes:
     schemas.pop("ValidationError", None)
 
     for path, operations in spec["paths"].items():
-        for operation in operations.values():
+        for method, operation in operations.items():
+            if method != "get" and RECORDS_TAG in operation["tags"]:
+                operation["description"] = f"{CHANGES_RECORDS} {operation['description']}"
+            _add_csv_example(operation, schemas)
             _add_error_responses(operation)
             _list_model_names(operation, list(loaded.version.models))
             if keyed and not is_public_path(path):
@@ -86,6 +93,19 @@ def _add_error_responses(operation: dict[str, Any]) -> None:
         responses["422"] = {"description": "The input has faults.", "content": content}
     responses["4XX"] = {"description": "The request is refused.", "content": content}
     responses["5XX"] = {"description": "The service cannot answer now.", "content": content}
+
+
+def _add_csv_example(operation: dict[str, Any], schemas: dict[str, Any]) -> None:
+    """Give a route that takes a table the rows of its JSON example, as CSV."""
+    content = operation.get("requestBody", {}).get("content", {})
+    if "text/csv" in content:
+        schema_name = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
+        rows = schemas[schema_name]["examples"][0]["rows"]
+        text = io.StringIO()
+        writer = DictWriter(text, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        content["text/csv"]["example"] = text.getvalue()
 
 
 def _list_model_names(operation: dict[str, Any], model_names: list[str]) -> None:

@@ -132,18 +132,18 @@ def _reason_objects(reasons: Reasons) -> list[list[Reason]]:
 
 
 def _flag(term: Term, value: float) -> Flag:
-    name = term.name
+    name, label = term.name, term.label or term.name
     if math.isnan(value):
-        message = f"{name} is blank, which it never was in training."
+        message = f"{label} is blank, which it never was in training."
         if term.blank == "refer":
-            message = f"{name} is blank, and the config refers its blanks."
+            message = f"{label} is blank, and the config refers its blanks."
         elif term.has_blanks:
-            message = f"{name} is blank, which it rarely was in training."
+            message = f"{label} is blank, which it rarely was in training."
         return {"feature": name, "code": "unexpected_blank", "message": message}
     if isinstance(term, CategoryTerm):
-        message = f"{name} has a category that training never saw."
+        message = f"{label} has a category that training never saw."
         return {"feature": name, "code": "unseen_category", "message": message}
-    message = f"{name} is far outside the range that training saw."
+    message = f"{label} is far outside the range that training saw."
     if term.has_close_limits:
-        message = f"{name} is outside its limits, which are {term.low:.6g} to {term.high:.6g}."
+        message = f"{label} is outside its limits, which are {term.low:.6g} to {term.high:.6g}."
     return {"feature": name, "code": "out_of_range", "message": message}

@@ -35,9 +35,17 @@ export function rulesCard({ rules = [], warnings, decision }) {
     return el("li", {}, el("b", { class: rule.decision }, kind), rule.text, codeOf(rule));
   });
   const warningItems = warnings.map(({ message }) =>
-    el("li", {}, el("b", { class: "refer" }, decision ? "A warning refers: " : "Warning: "), message),
+    el(
+      "li",
+      {},
+      el("b", { class: "refer" }, decision ? "A warning refers: " : "Warning: "),
+      message,
+    ),
   );
-  return card({ title: "Rules and warnings" }, el("ul", { class: "rules" }, ruleItems, warningItems));
+  return card(
+    { title: "Rules and warnings" },
+    el("ul", { class: "rules" }, ruleItems, warningItems),
+  );
 }
 
 function codeOf({ code }) {

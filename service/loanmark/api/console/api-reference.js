@@ -7,6 +7,8 @@ const { el } = Draw;
 
 /** The name of the bearer scheme in the OpenAPI document of a service that has a key. */
 const SECURITY_SCHEME = "key";
+/** What Swagger UI holds in place of the key, since it prints that in its curl commands. */
+const KEY_PLACEHOLDER = "YOUR_API_KEY";
 
 /**
  * A Swagger UI plugin that shows descriptions as plain text.
@@ -20,6 +22,13 @@ function plainTextPlugin({ React }) {
   return { wrapComponents: { Markdown: () => PlainText } };
 }
 
+function withStoredKey(request) {
+  if (request.headers.Authorization === `Bearer ${KEY_PLACEHOLDER}`) {
+    request.headers = { ...request.headers, Authorization: `Bearer ${storedKey()}` };
+  }
+  return request;
+}
+
 function swaggerUi(openapi) {
   const container = el("div", { class: "api-reference" });
   // "Try it out" calls the address that this page came from, with any path prefix.
@@ -28,10 +37,12 @@ function swaggerUi(openapi) {
     domNode: container,
     spec: { ...openapi, servers },
     plugins: [plainTextPlugin],
+    requestInterceptor: withStoredKey,
+    showMutatedRequest: false,
     validatorUrl: null, // the default sends the document's address to swagger.io
   });
   if (storedKey()) {
-    ui.preauthorizeApiKey(SECURITY_SCHEME, storedKey());
+    ui.preauthorizeApiKey(SECURITY_SCHEME, KEY_PLACEHOLDER);
   }
   return container;
 }

@@ -55,7 +55,7 @@ function fieldLabel(feature) {
 }
 
 function remarkOn({ text, entered, remark }, warning) {
-  const untouched = text ? "Not entered: a typical value" : "Not entered: sent as a blank";
+  const untouched = text ? "Typical, not entered" : "Blank, not entered";
   return [entered ? remark : untouched, warning].filter(Boolean).join(". ");
 }
 
@@ -80,7 +80,7 @@ function categoryControl(feature, onText) {
   const otherOption = el("option", { value: "(another)" }, "Another value…");
   const otherInput = el("input", { "aria-label": "The other value", autocomplete: "off" });
   const element = field("", select);
-  element.append(otherInput);
+  select.after(otherInput);
   let listed = null;
 
   select.addEventListener("change", () => onText(otherOption.selected ? "" : select.value));

@@ -87,7 +87,10 @@ export function field(label, input) {
 
 /** Sets the remark beneath an input that `field` has wrapped. */
 export function setRemark(input, text) {
-  input.nextSibling.textContent = text;
+  const remark = input.parentElement.querySelector(".remark");
+  if (remark.textContent !== text) {
+    remark.textContent = text; // a screen reader announces every change
+  }
 }
 
 /** Replaces what a container holds. The content is anything that `el` takes as children. */

@@ -31,17 +31,17 @@ export class RecordCard {
   }
 
   /**
-   * `applicant` is the JSON whose answer is on screen, or null if there is none to record.
+   * `applicant` is the form's JSON. It can be recorded only while it `isAnswered` on screen.
    *
    * If it `hasUntouched` fields, which were not entered, they must be confirmed.
    */
-  show({ applicant, hasUntouched }) {
+  show({ applicant, isAnswered, hasUntouched }) {
     if (applicant !== this.applicant) {
       this.applicant = applicant;
       this.confirmation.checked = false;
       setContent(this.result);
     }
-    this.submitButton.disabled = !applicant;
+    this.submitButton.disabled = !isAnswered;
     this.confirmation.disabled = this.confirmationRow.hidden = !hasUntouched;
   }
 

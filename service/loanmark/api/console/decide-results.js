@@ -53,8 +53,8 @@ function explanation({ positive, policy, cutoff_scores: cutoffScores }, answer) 
         "every 20 points more double those odds.",
     ),
     note(
-      `The likelier outcome is "${answer.prediction}". The decision does not follow that, but ` +
-        "the policy's cut-offs, and then any warnings and rules.",
+      `The likelier outcome is "${answer.prediction}". The decision can differ from that, since ` +
+        "it comes from the policy's cut-offs, and then from any warnings and rules.",
     ),
   ];
 }

@@ -82,8 +82,11 @@ class DecidePage {
   }
 
   followPromotion(liveVersion) {
-    this.update({ liveVersion });
-    this.ask();
+    if (liveVersion !== this.state.liveVersion) {
+      this.update({ liveVersion });
+      reportLiveVersion(liveVersion);
+      this.ask();
+    }
   }
 
   /** The form's readings, the `applicant` that they make, and the `key` of that request. */
@@ -94,46 +97,55 @@ class DecidePage {
     return { readings, applicant, key: `${liveVersion} ${overview.identity} ${applicant}` };
   }
 
-  /** Asks for the answers to the current request. One that comes too late is dropped. */
+  /** Asks for the answers to the current request. Those of any earlier call are dropped. */
   async ask() {
-    const { overview, liveVersion } = this.state;
-    const { applicant, key } = this.request();
-    const result = { key };
-    this.update({ result: this.state.result?.answers ? this.state.result : null });
+    const thisCall = (this.latestCall = Symbol());
+    this.update({ result: null });
+    let result;
     try {
-      if (liveVersion !== overview.version) {
-        await this.loadLiveVersion();
-        return this.ask();
-      }
-      result.answers = applicant && (await this.predict(overview, applicant));
+      await this.loadLiveVersion();
+      result = await this.answerRequest();
     } catch (error) {
-      result.error = error;
+      result = { key: this.request().key, error };
     }
-    // A promotion shows in the answers, or makes an error if the columns have changed.
-    if (!this.pinnedVersion && (result.error?.status === 422 || isFromOther(result, overview))) {
-      const live = await fetchJson("models").catch(() => overview);
-      if (live.version !== overview.version) {
-        reportLiveVersion(live.version);
-      } else if (result.answers) {
-        result.error = new Error("The live version is changing.");
-        result.answers = null;
-      }
-    }
-    if (key === this.request().key) {
+    if (thisCall === this.latestCall) {
       this.update({ result });
     }
   }
 
-  predict({ models, default_model: defaultModel, policy }, body) {
+  async answerRequest() {
+    const { overview } = this.state;
+    const { applicant, key } = this.request();
+    try {
+      return { key, answers: applicant && (await this.predict(overview, applicant)) };
+    } catch (error) {
+      // A promotion makes an error, since the version that answers is not the form's.
+      if (!this.pinnedVersion && error.status !== 0) {
+        const ready = await fetchJson("health/ready").catch(() => overview);
+        this.followPromotion(ready.version);
+      }
+      return { key, error };
+    }
+  }
+
+  async predict({ version, models, default_model: defaultModel, policy }, body) {
     const requests = models.map(({ name }) => {
       const offer = name === defaultModel && policy?.amount ? true : null;
       const path = withQuery("predict", { model: name, version: this.pinnedVersion, offer });
       return fetchJson(path, { body, timeoutSeconds: TIMEOUT_SECONDS });
     });
-    return Promise.all(requests);
+    const answers = await Promise.all(requests);
+    if (answers.some((answer) => answer.version !== version)) {
+      throw new Error("The live version is changing.");
+    }
+    return answers;
   }
 
+  /** Brings the overview level with the live version, if it is behind. */
   async loadLiveVersion() {
+    if (this.state.liveVersion === this.state.overview.version) {
+      return;
+    }
     const overview = await fetchJson("models");
     const earlier = this.state.overview;
     if (overview.version !== earlier.version) {
@@ -152,7 +164,8 @@ class DecidePage {
     this.form.show(readings, { errors: error?.fieldErrors, warnings: answer?.warnings });
     this.recordCard.element.hidden = Boolean(this.pinnedVersion) || !overview.policy;
     this.recordCard.show({
-      applicant: answer ? applicant : null,
+      applicant,
+      isAnswered: Boolean(answer),
       hasUntouched: untouched.length > 0,
     });
     setContent(this.cautions, cautionNotices(overview));
@@ -170,10 +183,6 @@ class DecidePage {
       answer && [answerCards(overview, answer, answers), curlCard(curlCommand(path, applicant))],
     );
   }
-}
-
-function isFromOther({ answers }, overview) {
-  return answers?.some(({ version }) => version !== overview.version);
 }
 
 function promotionNotice(earlier, overview) {

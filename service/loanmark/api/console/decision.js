@@ -21,7 +21,7 @@ const OFFICER_STORAGE_NAME = "loanmark-officer";
 /** The page for the decision with this ID. `listParameters` lead back to the list. */
 export async function decisionPage(id, live, listParameters) {
   const path = `decisions/${encodeURIComponent(id)}`;
-  const backLink = el("a", { href: addressOf("decisions", listParameters) }, "← Back to the list");
+  const backLink = el("a", { href: addressOf("decisions", listParameters) }, "Back to the list");
   let record;
   try {
     record = await fetchJson(path);
@@ -59,7 +59,10 @@ function answerCard(record, live) {
 
 function applicantCard({ applicant, context }, labels) {
   const rowsOf = (fields) =>
-    Object.entries(fields).map(([name, value]) => [labels.get(name) ?? name, String(value ?? "blank")]);
+    Object.entries(fields).map(([name, value]) => [
+      labels.get(name) ?? name,
+      String(value ?? "blank"),
+    ]);
   return card(
     { title: "Applicant" },
     table(["Field", "Value"], rowsOf(applicant)),
@@ -96,7 +99,12 @@ function reviewForm(path, record, onRecord) {
     { class: "review", onsubmit: (event) => event.preventDefault() }, // Enter decides nothing
     field("Officer", officer),
     field("Note", noteInput),
-    el("div", { class: "buttons" }, decisionButton("approve", "Approve"), decisionButton("decline", "Decline")),
+    el(
+      "div",
+      { class: "buttons" },
+      decisionButton("approve", "Approve"),
+      decisionButton("decline", "Decline"),
+    ),
     messages,
     note("A review is added to the record, and cannot be taken back. The latest one is final."),
   );
@@ -131,7 +139,10 @@ function reviewForm(path, record, onRecord) {
         setContent(messages);
       }
     } catch (error) {
-      setContent(messages, errorPanel(error, () => submit(decision)));
+      setContent(
+        messages,
+        errorPanel(error, () => submit(decision)),
+      );
     }
     isSending = false;
   }

@@ -78,7 +78,11 @@ async function decisionList(show, parameters) {
   const { decisions, next } = await fetchJson(withQuery("decisions", query));
   if (decisions.length === 0) {
     const text = show === "waiting" ? "No referral is waiting." : "No decision matches.";
-    const allLink = el("a", { href: addressOf("decisions", { show: "all" }) }, "Show all decisions");
+    const allLink = el(
+      "a",
+      { href: addressOf("decisions", { show: "all" }) },
+      "Show all decisions",
+    );
     return card({ title }, emptyState([text, " ", show !== "all" && allLink]));
   }
   const headings = ["ID", "Time (UTC)", "Model's decision", "Score", "First reason", "Review"];
@@ -88,7 +92,12 @@ async function decisionList(show, parameters) {
   return card(
     { title },
     table(headings, rows, "words decisions"),
-    el("p", { class: "buttons" }, cursor && pageLink("Newest", null), next && pageLink("Older", next)),
+    el(
+      "p",
+      { class: "buttons" },
+      cursor && pageLink("Newest", null),
+      next && pageLink("Older", next),
+    ),
   );
 }
 

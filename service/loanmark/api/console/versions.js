@@ -1,4 +1,4 @@
-/** Choosing the version that a page shows. Without a `version` in its address, it is the live one. */
+/** Choosing the version that a page shows: the `version` in its address, or else the live one. */
 import { currentAddress, goTo, withQuery } from "./address.js";
 import { fetchJson } from "./client.js";
 import { field } from "./components.js";
