@@ -182,7 +182,7 @@ def test_the_applicant_survives_a_reload_and_clear_empties_it(page, api):
     page.reload()
     expect(page.get_by_label("Income")).to_have_value("1,234")
     expect(page.get_by_label("Debt")).to_have_accessible_description("Typical, not entered")
-    expect(headline(page)).to_contain_text("11 of the 12 fields were not entered")
+    expect(headline(page)).to_contain_text("Not entered: 11 of the 12 fields")
     page.get_by_role("button", name="Clear").click()
     expect(headline(page)).to_have_text("Enter the applicant's values to get an answer.")
     expect(page.get_by_label("Income")).to_have_value("")

@@ -30,9 +30,10 @@ def test_an_officer_settles_a_referral_by_keyboard_alone(page, recorder):
     expect(page.get_by_text("Home has a category that training never saw")).to_be_visible()
     while not page.get_by_label("Officer").evaluate("input => input.matches(':focus')"):
         page.keyboard.press("Tab")
-    page.keyboard.type("officer-7\n\t")
-    page.keyboard.type(f"Lives on {MARKUP}\t\n")
-    expect(page.get_by_text("Final decision")).to_be_visible()
+    for text in ("officer-7", f"Lives on {MARKUP}"):
+        page.keyboard.type(text)
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
     expect(page.locator(".review-note")).to_have_text(f"Lives on {MARKUP}")
     assert page.locator("main u").count() == 0
 

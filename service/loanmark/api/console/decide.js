@@ -172,7 +172,7 @@ class DecidePage {
     setContent(
       this.headline,
       answer && answerSummary(answer, overview.positive),
-      answer && untouched.length > 0 && note(untouchedText(untouched.length, readings.length)),
+      answer && note(headlineRemarks(answer, untouched.length, readings.length)),
       error && errorPanel(error, () => this.ask()),
       !answer && !error && el("p", { class: "waiting" }, waitingText(readings, applicant)),
       promotionNotice && notice(promotionNotice),
@@ -192,10 +192,15 @@ function promotionNotice(earlier, overview) {
   return `${overview.version} has replaced ${earlier.version}. What you typed is kept.${fields}`;
 }
 
-function untouchedText(count, total) {
-  return count === total
-    ? "This is the answer for an example. Enter the applicant's own values."
-    : `${count} of the ${total} fields ${count === 1 ? "was" : "were"} not entered.`;
+/** What the headline alone would hide: a rule or a warning, and fields that were not entered. */
+function headlineRemarks({ rules, warnings }, untouched, total) {
+  const remarks = [
+    rules.length > 0 && `Rule: ${rules[0].text}.`,
+    warnings.length > 0 && "It has a warning.",
+    untouched === total && "This is the answer for an example. Enter the applicant's own values.",
+    untouched > 0 && untouched < total && `Not entered: ${untouched} of the ${total} fields.`,
+  ];
+  return remarks.filter(Boolean).join(" ");
 }
 
 function waitingText(readings, applicant) {

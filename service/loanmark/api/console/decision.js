@@ -66,7 +66,14 @@ function applicantCard({ applicant, context }, labels) {
   return card(
     { title: "Applicant" },
     table(["Field", "Value"], rowsOf(applicant)),
-    Object.keys(context).length > 0 && table(["Context, not scored", "Value"], rowsOf(context)),
+    // It stays shut until asked for, since it may hold protected traits.
+    Object.keys(context).length > 0 &&
+      el(
+        "details",
+        {},
+        el("summary", {}, "Context, not scored"),
+        table(["Field", "Value"], rowsOf(context)),
+      ),
   );
 }
 
