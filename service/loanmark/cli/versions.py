@@ -136,6 +136,7 @@ def report(
     from loanmark.report.page import render
 
     loaded = workflow.load(models_dir, version)
+    html = render(loaded, shared.open_store(models_dir).history())
     with replacing(output) as file:
-        file.write(render(loaded).encode())
+        file.write(html.encode())
     say(f"Wrote the report on {loaded.name} to {output}.")

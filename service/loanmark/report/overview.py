@@ -9,6 +9,8 @@ from loanmark.scoring.version import Version
 
 # With hundreds of classes the matrices would swamp the list; each model's details have its own.
 MAX_MATRIX_CLASSES = 30
+# Earlier versions end a note with this, which training had not checked.
+_WITHDRAWN_CLAIM = " Only the penalty keeps logistic's coefficients finite, so they say little."
 
 
 def describe_version(version: Version, version_names: list[str]) -> Overview:
@@ -39,7 +41,7 @@ def describe_version(version: Version, version_names: list[str]) -> Overview:
         "left_out": manifest.left_out,
         "strongest": manifest.strongest,
         "spreads": manifest.histograms,
-        "notes": manifest.notes,
+        "notes": [note.removesuffix(_WITHDRAWN_CLAIM) for note in manifest.notes],
         "cautions": findings.cautions(manifest),
         "guarantees": findings.guarantees(manifest),
         "policy": manifest.policy,
@@ -48,6 +50,7 @@ def describe_version(version: Version, version_names: list[str]) -> Overview:
         "policy_results": manifest.policy_results,
         "rule_results": manifest.rule_results,
         "strategy": manifest.strategy,
+        "cutoff_curve": manifest.cutoff_curve,
         "groups": manifest.groups,
     }
 

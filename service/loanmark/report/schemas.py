@@ -15,6 +15,7 @@ from loanmark.schema.config import Formula, TransformName
 from loanmark.schema.roles import LeftOut
 from loanmark.schema.text import Value
 from loanmark.scoring.backtest import GroupOutcomes, Strategy
+from loanmark.scoring.cutoff_curve import CutoffCurve
 from loanmark.scoring.findings import Guarantee
 from loanmark.scoring.manifest import DataSummary, GuaranteeName, Histogram, Strength
 from loanmark.scoring.policy import Decision, Policy
@@ -73,7 +74,8 @@ class ModelSummary(TypedDict):
 class Overview(TypedDict):
     """A version: its labels, its columns, its policy, its training data and its models.
 
-    `cutoff_scores` are the policy's `approve_below` and `decline_from` as scores.
+    `cutoff_scores` are the policy's `approve_below` and `decline_from` as scores. `cutoff_curve`
+    is the `strategy` table at finer steps, for drawing.
     """
 
     version: str
@@ -104,6 +106,7 @@ class Overview(TypedDict):
     policy_results: PolicyResults | None
     rule_results: list[RuleResults]
     strategy: list[Strategy]
+    cutoff_curve: CutoffCurve | None
     groups: list[GroupOutcomes]
 
 

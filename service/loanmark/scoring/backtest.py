@@ -16,7 +16,7 @@ MIN_GROUP_ROWS = 10
 OTHER_GROUPS = "(others)"
 # Declines exactly where the default is the more probable class.
 _JUST_ABOVE_HALF = float(np.nextafter(0.5, 1))
-_MOST_PROBABLE = Policy(approve_below=_JUST_ABOVE_HALF, decline_from=_JUST_ABOVE_HALF)
+MOST_PROBABLE = Policy(approve_below=_JUST_ABOVE_HALF, decline_from=_JUST_ABOVE_HALF)
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def strategy(
             cutoffs.add(break_even(*policy.costs))
     table: list[Strategy] = []
     for cutoff in sorted(cutoffs):
-        at_cutoff = (policy or _MOST_PROBABLE).at_cutoff(cutoff)
+        at_cutoff = (policy or MOST_PROBABLE).at_cutoff(cutoff)
         tested = cutoff_results(held_out, at_cutoff) if held_out else None
         table.append({"cutoff": cutoff, **cutoff_results(backtest, at_cutoff), "held_out": tested})
     return table
@@ -194,7 +194,7 @@ def publishable_groups(names: list[str], positions: Array) -> dict[str, Array]:
 
 
 def outcomes_by_group(backtest: Backtest, policy: Policy | None) -> list[GroupOutcomes]:
-    decisions = backtest.decisions(policy or _MOST_PROBABLE)
+    decisions = backtest.decisions(policy or MOST_PROBABLE)
     approved, declined, total = decisions == APPROVE, decisions == DECLINE, backtest.total
     table: list[GroupOutcomes] = []
     for column, (names, positions) in backtest.groups.items():

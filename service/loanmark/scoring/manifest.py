@@ -11,6 +11,7 @@ from loanmark.schema.inputs import Inputs, NumberInput
 from loanmark.schema.labels import Labels
 from loanmark.schema.roles import LeftOut
 from loanmark.scoring.backtest import GroupOutcomes, Strategy
+from loanmark.scoring.cutoff_curve import CutoffCurve
 from loanmark.scoring.policy import Policy
 from loanmark.scoring.policy_results import PolicyResults
 from loanmark.scoring.rule_results import RuleResults
@@ -114,6 +115,7 @@ class Manifest(Frozen):
     policy_results: PolicyResults | None = None
     rule_results: list[RuleResults] = []
     strategy: list[Strategy] = []
+    cutoff_curve: CutoffCurve | None = None
     groups: list[GroupOutcomes] = []
 
     @property

@@ -11,6 +11,7 @@ from loanmark.schema.inputs import CategoryInput, Input, Inputs
 from loanmark.schema.roles import Role
 from loanmark.scoring import policy_inputs, rule_results
 from loanmark.scoring.backtest import Backtest, outcomes_by_group, strategy
+from loanmark.scoring.cutoff_curve import cutoff_curve
 from loanmark.scoring.manifest import Manifest, now
 from loanmark.scoring.past_loans import PastLoans
 from loanmark.scoring.policy import Policy
@@ -57,6 +58,7 @@ def with_policy(version: Version, policy: Policy | None, like: Sequence[Input] =
         "policy_results": policy_results(out_of_fold, held_out, policy),
         "rule_results": results,
         "strategy": strategy(out_of_fold, held_out, policy),
+        "cutoff_curve": cutoff_curve(out_of_fold, held_out, policy),
         "groups": outcomes_by_group(out_of_fold, policy),
     }
     return replace(

@@ -22,6 +22,7 @@ from loanmark.features.curves import Curves
 from loanmark.features.standard import Standard
 from loanmark.schema.inputs import Inputs
 from loanmark.scoring.backtest import Backtest, outcomes_by_group
+from loanmark.scoring.cutoff_curve import cutoff_curve
 from loanmark.scoring.manifest import Manifest
 from loanmark.scoring.model import Model, Transform
 from loanmark.scoring.past_loans import PastLoans
@@ -108,13 +109,19 @@ def unpack(folder: Path) -> Version:
         if backtest and document["format"] == 1:  # which published groups of any size
             groups = outcomes_by_group(backtest, manifest.policy)
             manifest = manifest.model_copy(update={"groups": groups})
+        held_out_backtest = _unpack_backtest(training.get("held_out_backtest"))
+        # An earlier version has no curve. Its backtests give one, unless rules stopped some loans.
+        has_tested_rules = any(rule["rows"] for rule in manifest.rule_results)
+        if backtest and manifest.cutoff_curve is None and not has_tested_rules:
+            curve = cutoff_curve(backtest, held_out_backtest, manifest.policy)
+            manifest = manifest.model_copy(update={"cutoff_curve": curve})
         return Version(
             name=folder.name,
             manifest=manifest,
             models=models,
             fingerprints=training["fingerprints"],
             backtest=backtest,
-            held_out_backtest=_unpack_backtest(training.get("held_out_backtest")),
+            held_out_backtest=held_out_backtest,
             past_loans=partial(_unpack_past_loans, folder / PAST_LOANS, document),
             saved_files=_saved_files(folder, document),
         )

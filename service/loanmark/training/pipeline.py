@@ -234,5 +234,5 @@ def _notes(results: dict[str, ModelResults], summary: DataSummary, lending: bool
         if lending and len(summary.class_rows) == 2:
             note += " With loans, that means a leak."
         if "logistic" in separating:
-            note += " Only the penalty keeps logistic's coefficients finite, so they say little."
+            note += " Logistic's coefficients may then be set by its penalty more than by the rows."
         yield note

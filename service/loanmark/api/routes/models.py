@@ -49,5 +49,6 @@ async def report(request: Request, version: str | None = None) -> Response:
 
     service = service_of(request)
     loaded = await service.versions.get(version)
-    html = await service.large_jobs.run(render, loaded.version)
+    history = await service.small_jobs.run(service.versions.store.history)
+    html = await service.large_jobs.run(render, loaded.version, history)
     return HTMLResponse(html)

@@ -1,10 +1,12 @@
-/** A linear model's coefficients, where it has no curves. */
+/** The weights of the linear models: logistic's coefficients, and LDA's axes. */
 const CoefficientCharts = (() => {
-  const { note, table, figure, grid, indices, pluck } = Draw;
-  const { formatDecimal, formatSignificant, modelTitle } = Draw;
-  const { plot, plotLabel, categoryAxis } = Draw;
+  const { el, note, table, figure, grid, indices, pluck } = Draw;
+  const { formatDecimal, formatPercent, formatSignificant, modelTitle } = Draw;
+  const { plot, plotLabel, namesHeight, categoryAxis } = Draw;
 
   const MAX_COEFFICIENTS_IN_TABLE = 60;
+  const MAX_AXES = 5;
+  const TERM_LINE_LENGTH = 36;
   const BLUE_TO_ORANGE = [
     [0, "#5b9fc9"],
     [0.5, "#f7f7f7"],
@@ -14,13 +16,14 @@ const CoefficientCharts = (() => {
   /** A linear model's coefficients: a table, or a heat map when many classes make it too long. */
   function modelCoefficients({ name, coefficients, reference_class: referenceClass }) {
     const classes = [...new Set(pluck(coefficients, "class"))];
-    const introduction = note(
-      `${modelTitle(name)}: log odds against ${referenceClass}, in each column's own units.`,
-    );
+    const title = `${modelTitle(name)}: its coefficients`;
+    const meaning = `Log odds against the class ${referenceClass}, in each column's own units.`;
     if (classes.length === 1 || coefficients.length <= MAX_COEFFICIENTS_IN_TABLE) {
-      return [introduction, coefficientTable(coefficients, classes)];
+      return [el("h3", {}, title), note(meaning), coefficientTable(coefficients, classes)];
     }
-    return [introduction, grid([coefficientHeatmap(coefficients, classes)], "wide")];
+    const key = "Orange raises a class's odds and blue lowers them. Each row has its own scale.";
+    const chart = coefficientHeatmap(coefficients, classes);
+    return grid([figure(title, `${meaning} ${key}`, chart)], "wide");
   }
 
   function coefficientTable(coefficients, classes) {
@@ -52,14 +55,12 @@ const CoefficientCharts = (() => {
       hoverinfo: "text",
       text: rows.map((row) => row.map(coefficientHoverText)),
     };
-    const chart = plot([heatmap], {
-      x: categoryAxis(classes, 10),
-      y: { ...categoryAxis(rows.map((row) => row[0].term)), autorange: "reversed" },
-      height: Math.min(600, 90 + 18 * termCount),
+    const terms = rows.map((row) => row[0].term);
+    return plot([heatmap], {
+      x: { ...categoryAxis(classes, 10), title: "Class" },
+      y: { ...categoryAxis(terms, TERM_LINE_LENGTH), title: "Term", autorange: "reversed" },
+      height: Math.min(750, 110 + namesHeight(terms, TERM_LINE_LENGTH)),
     });
-    const caption =
-      "Orange raises a class's odds and blue lowers them. Each row has its own scale.";
-    return figure("Coefficients", caption, chart);
   }
 
   /** The estimates divided by the largest in size, so that they lie from -1 to 1. */
@@ -73,5 +74,28 @@ const CoefficientCharts = (() => {
     return `${plotLabel(className)}, ${plotLabel(term)}: ${formatSignificant(estimate)}`;
   }
 
-  return { modelCoefficients };
+  /** LDA's first axes: each one's share of the separation, and each term's weight in it. */
+  function discriminantAxes({ transform }, { axes }) {
+    const shown = axes.slice(0, MAX_AXES);
+    const rows = Object.keys(axes[0].coefficients).map((term) => [
+      term,
+      ...shown.map(({ coefficients }) => formatSignificant(coefficients[term])),
+    ]);
+    const shares = shown.map(({ share }) => el("b", {}, formatPercent(share)));
+    const weighed = transform === "curves" ? "each column's curve" : "each term, in its own units";
+    return [
+      el("h3", {}, axes.length > 1 ? "LDA: its axes" : "LDA: its axis"),
+      note([
+        `An axis is a weighted sum. These are its weights on ${weighed}.`,
+        axes.length > shown.length && ` The first ${shown.length} of ${axes.length} are shown.`,
+      ]),
+      table(
+        ["Term", ...indices(shown).map((index) => `Axis ${index + 1}`)],
+        [[el("b", {}, "Share of the separation"), ...shares], ...rows],
+        "axes",
+      ),
+    ];
+  }
+
+  return { modelCoefficients, discriminantAxes };
 })();

@@ -1,7 +1,7 @@
 /** Charts of how the classes are spread along one column or score. */
 const DistributionCharts = (() => {
   const { GOOD, BAD, BLUES, PERCENT_AXIS, figure, indices, sum } = Draw;
-  const { plot, plotLabel, categoryAxis, seriesColor, seriesLine } = Draw;
+  const { plot, plotLabel, namesHeight, categoryAxis, seriesColor, seriesLine } = Draw;
 
   const MAX_CLASSES_AS_LINES = 5;
 
@@ -9,13 +9,19 @@ const DistributionCharts = (() => {
   function strongestColumn(overview) {
     const [histogram] = overview.spreads;
     const chart = classHistogram(overview, histogram, histogram.name);
-    return figure(`The classes by ${histogram.name}`, "The strongest column on its own.", chart);
+    const caption = `The training rows, along the column that is strongest alone.${key(overview)}`;
+    return figure(`The classes by ${histogram.name}`, caption, chart);
   }
 
   /** The classes along LDA's first discriminant axis. */
   function discriminantScore(overview, model) {
-    const chart = classHistogram(overview, model.first_axis, "Discriminant score");
-    return figure("LDA: the classes along its score", "The less they overlap, the better.", chart);
+    const chart = classHistogram(overview, model.first_axis, "Score on axis 1");
+    const caption = `The training rows. The less the classes overlap, the better.${key(overview)}`;
+    return figure("LDA: the classes along its first axis", caption, chart);
+  }
+
+  function key({ classes }) {
+    return classes.length > MAX_CLASSES_AS_LINES ? " Darker is a larger share of the class." : "";
   }
 
   /**
@@ -38,8 +44,9 @@ const DistributionCharts = (() => {
         showscale: false,
         hoverinfo: "x+z",
       };
-      const yAxis = { ...categoryAxis(classes), autorange: "reversed" };
-      return plot([heatmap], { x: xAxis, y: yAxis, height: 400 });
+      const yAxis = { ...categoryAxis(classes), title: "Class", autorange: "reversed" };
+      const height = Math.min(750, 100 + namesHeight(classes));
+      return plot([heatmap], { x: xAxis, y: yAxis, height });
     }
 
     const traces = classes.map((name, index) => {

@@ -2,10 +2,10 @@
 const EffectCharts = (() => {
   const { GOOD, BAD, GREY, INK, MUTED, el, note, figure, grid, indices, pluck } = Draw;
   const { formatDecimal, modelTitle } = Draw;
-  const { plot, plotLabel, categoryAxis, seriesLine } = Draw;
+  const { plot, plotLabel, namesHeight, categoryAxis, seriesLine } = Draw;
 
   const Z_95 = 1.96; // standard errors on each side of a 95% interval
-  const CURVE_HEIGHT = 180;
+  const CURVE_HEIGHT = 170;
   const SHAPE_TITLES = {
     rising: "Rising",
     falling: "Falling",
@@ -19,6 +19,8 @@ const EffectCharts = (() => {
   // A tail that is cut off is described in words if it moves the log odds by this much.
   const NOTABLE_TAIL_EFFECT = 0.1;
   const MAX_CATEGORIES = 12;
+  const NAME_LINE_LENGTH = 18;
+  const AXIS_HEIGHT = 55;
 
   // Curves
 
@@ -34,8 +36,9 @@ const EffectCharts = (() => {
         : numberCurve(curve, effectLimit),
     );
     const introduction = note([
-      `${modelTitle(name)}: the log odds of default that each value adds to the average ` +
-        "applicant's, with 95% bands. All share one scale, and long tails are cut off.",
+      name === "knn" && "KNN measures how alike two loans are by these curves, and then votes. ",
+      "Each chart is one column's effect on the log odds of default, with 95% intervals. " +
+        "Above 0 is riskier. All share one scale, which long tails and intervals may run past.",
       curves.some((curve) => curve.special_values.length > 0) &&
         " Diamonds in a grey panel are special values, such as codes, which are scored apart " +
           "from the line.",
@@ -43,6 +46,7 @@ const EffectCharts = (() => {
     const turning = strongestFirst.filter(hasTurn).map(curveTitle);
     const review = `Review these curves, which have a turn: ${turning.join(", ")}.`;
     return [
+      el("h3", {}, `${modelTitle(name)}: the curve of each column`),
       introduction,
       turning.length > 0 && el("p", { class: "notice" }, review),
       grid(figures, "small"),
@@ -105,7 +109,8 @@ const EffectCharts = (() => {
   }
 
   function effectAxis(limit) {
-    return { range: [-limit, limit], zeroline: true, zerolinecolor: GREY };
+    const range = [-limit, limit];
+    return { title: "Effect (log odds)", range, zeroline: true, zerolinecolor: GREY };
   }
 
   function blankCaption(curve) {
@@ -148,16 +153,25 @@ const EffectCharts = (() => {
         width: 0,
       },
     };
+    const names = pluck(categories, "name");
+    // A very long name gets longer lines, and its chart a row of its own.
+    const longestName = Math.max(...names.map((name) => name.length));
+    const isWide = longestName > 2 * NAME_LINE_LENGTH;
+    const lineLength = isWide ? 3 * NAME_LINE_LENGTH : NAME_LINE_LENGTH;
     const chart = plot([bars], {
       x: effectAxis(effectLimit),
-      y: categoryAxis(pluck(categories, "name"), 14),
-      height: CURVE_HEIGHT,
+      y: { ...categoryAxis(names, lineLength), title: curve.feature },
+      height: Math.max(CURVE_HEIGHT, AXIS_HEIGHT + namesHeight(names, lineLength)),
     });
     let caption = blankCaption(curve);
     if (categories.length < curve.values.length) {
-      caption = `The ${MAX_CATEGORIES} most extreme of ${curve.values.length}. ${caption}`;
+      const perEnd = MAX_CATEGORIES / 2;
+      const selection = `The ${perEnd} riskiest and the ${perEnd} safest`;
+      caption = `${selection} of ${curve.values.length}. ${caption}`;
     }
-    return figure(curveTitle(curve), caption, chart);
+    const barsFigure = figure(curveTitle(curve), caption, chart);
+    barsFigure.classList.toggle("full-row", isWide);
+    return barsFigure;
   }
 
   /** A number's effects as a line inside its 95% band, beside those of its special values. */
@@ -175,7 +189,7 @@ const EffectCharts = (() => {
     const traces = [lowerEdge, upperEdge, line];
     const [low, high] = visibleRange(curve);
     const options = {
-      x: low < high ? { range: [low, high], tickangle: 0 } : {},
+      x: { title: curve.feature, ...(low < high && { range: [low, high], tickangle: 0 }) },
       y: effectAxis(effectLimit),
       height: CURVE_HEIGHT,
     };
@@ -313,7 +327,7 @@ const EffectCharts = (() => {
       el("h3", {}, "Columns that make one reason"),
       note(
         "Near-copies, and columns that share a reason code, make one reason by their summed " +
-          "effect. It names the column that adds the most.",
+          "effect. It names the column that adds the most risk.",
       ),
       el("ul", { class: "reason-groups" }, items),
     ];

@@ -1,8 +1,8 @@
 /** The chart of what each cut-off would do, with the policy marked on it. */
 const PolicyCharts = (() => {
-  const { REFER, PERCENT_AXIS, figure, pluck, plot, seriesColor } = Draw;
+  const { REFER, PERCENT_AXIS, note, figure, modelTitle, plot, seriesColor } = Draw;
 
-  /** The fields of the strategy table that are drawn, with their names in the legend. */
+  /** The series of the server's curve that are drawn, with their names in the legend. */
   const SERIES = {
     approved: "Approved",
     defaults_caught: "Defaults caught",
@@ -10,35 +10,42 @@ const PolicyCharts = (() => {
   };
 
   /** The strategy curves: approvals and defaults against the cut-off. */
-  function strategyCurves({ strategy, policy }) {
-    const cutoffs = pluck(strategy, "cutoff");
-    const heldOut = strategy[0].held_out && pluck(strategy, "held_out");
-    const curves = Object.entries(SERIES).flatMap(([field, name], index) => {
+  function strategyCurves(overview) {
+    const { cutoff_curve: curve, policy } = overview;
+    if (!curve) {
+      return note("This version was saved without the chart of what each cut-off would do.");
+    }
+    const lines = Object.entries(SERIES).flatMap(([field, name], index) => {
       const color = seriesColor(index);
       const outOfFold = {
-        x: cutoffs,
-        y: pluck(strategy, field),
-        mode: "lines+markers",
+        x: curve.cutoffs,
+        y: curve.out_of_fold[field],
+        mode: "lines",
         name,
         line: { color, width: 2 },
-        marker: { symbol: index, size: 5 },
+        hovertemplate: `${name}: %{y:.1%} at %{x:.1%}<extra></extra>`,
       };
-      if (!heldOut) {
+      if (!curve.held_out) {
         return [outOfFold];
       }
       const line = { color, width: 1.5, dash: "dot" };
-      return [outOfFold, { ...outOfFold, y: pluck(heldOut, field), line, showlegend: false }];
+      return [outOfFold, { ...outOfFold, y: curve.held_out[field], line, showlegend: false }];
     });
-    const chart = plot(curves, {
-      x: { ...PERCENT_AXIS, title: "Approve below this probability of default" },
-      y: PERCENT_AXIS,
+    const chart = plot(lines, {
+      x: { ...PERCENT_AXIS, range: [0, 1.01], title: "Approve below this probability of default" },
+      y: { ...PERCENT_AXIS, range: [-0.02, 1.02], title: "Share" },
       shapes: policy ? [referralBand(policy)] : [],
     });
-    const caption = [
-      heldOut ? "Solid lines are out of fold, and dotted ones are held out." : "Out of fold.",
-      policy && " The amber band is the policy: approved to its left, declined to its right.",
+    return figure("What each cut-off would do", caption(overview), chart);
+  }
+
+  function caption({ cutoff_curve: curve, policy, default_model: model }) {
+    return [
+      `By ${modelTitle(model)}'s probabilities. A loan with a warning is never approved`,
+      policy?.rules.length > 0 ? ", nor is one that a tested rule stops. " : ". ",
+      curve.held_out ? "Solid lines are out of fold, and dotted ones held out." : "Out of fold.",
+      policy && " Amber marks the policy, which approves to the left and declines to the right.",
     ];
-    return figure("What each cut-off would do", caption, chart);
   }
 
   function referralBand(policy) {

@@ -4,20 +4,25 @@
  * The server sends each cell's class, risk and decision, as [y][x]. Nothing is decided here.
  */
 const RegionCharts = (() => {
-  const { BAD, INK, PALETTE, figure, formatPercent, modelTitle, indices, pluck, sum } = Draw;
+  const { INK, PALETTE, figure, formatPercent, modelTitle, indices, pluck, sum } = Draw;
   const { plot, plotLabel, categoryAxis, seriesColor } = Draw;
 
   const CLASS_OPACITIES = ["66", "33", "99"]; // one for each pass through the palette
+  const SHADES = {
+    approve: ["#eef5fa", "#5b9fc9"],
+    refer: ["#fbeecb", "#f0c14b"],
+    decline: ["#f8d9c2", "#e0803a"],
+  };
 
   /** One model's regions. Each is named by its decision or, without a policy, by its class. */
-  function decisionRegions({ classes, policy }, { name, regions }) {
+  function decisionRegions({ classes }, { name, regions }) {
     const { x, y, predicted, risk, decisions } = regions;
     const answers = decisions ?? predicted.map((row) => row.map((index) => classes[index]));
     const heatmap = {
       type: "heatmap",
       x: coordinates(x),
       y: coordinates(y),
-      ...(risk ? riskColors(risk, policy) : classColors(predicted, classes)),
+      ...cellColors(regions, classes),
       text: hoverText(answers, risk),
       hoverinfo: "text",
       showscale: false,
@@ -60,19 +65,30 @@ const RegionCharts = (() => {
     );
   }
 
-  /** Colours by risk: blue, amber and then orange, changing at the cut-offs or at even odds. */
-  function riskColors(risk, policy) {
-    const amberFrom = policy?.approve_below ?? 0.5;
-    const orangeFrom = policy?.decline_from ?? 0.5;
-    const colorscale = [
-      [0, "#5b9fc9"],
-      [amberFrom, "#e3eff6"],
-      [amberFrom, "#f7dfa5"],
-      [orangeFrom, "#f7dfa5"],
-      [orangeFrom, "#f0b48a"],
-      [1, BAD],
-    ];
-    return { z: risk, zmin: 0, zmax: 1, colorscale };
+  function cellColors({ predicted, risk, decisions }, classes) {
+    if (decisions) {
+      const names = Object.keys(SHADES);
+      const positions = decisions.map((row) => row.map((decision) => names.indexOf(decision)));
+      return riskColors(positions, risk, Object.values(SHADES));
+    }
+    // With two classes, a default is the first.
+    return risk
+      ? riskColors(predicted, risk, [SHADES.decline, SHADES.approve])
+      : classColors(predicted, classes);
+  }
+
+  /** Colours by each cell's answer, as its position in `shades`, and darker with its risk. */
+  function riskColors(positions, risk, shades) {
+    const highestRisk = Math.max(...risk.flat()) || 1;
+    const depth = (value) => 0.05 + (0.9 * value) / highestRisk; // stays inside its own band
+    const z = positions.map((rowPositions, row) =>
+      rowPositions.map((position, column) => position + depth(risk[row][column])),
+    );
+    const colorscale = shades.flatMap(([light, dark], position) => [
+      [position / shades.length, light],
+      [(position + 1) / shades.length, dark],
+    ]);
+    return { z, zmin: 0, zmax: shades.length, colorscale };
   }
 
   /** Colours by predicted class: the scale has one flat band for each. */

@@ -21,6 +21,10 @@ const Draw = (() => {
     forest: "Forest",
   };
   const MAX_TICKS = 30;
+  const LONGEST_UNBROKEN_WORD = 18;
+  // The room that text takes in a plot, in pixels.
+  const LINE_HEIGHT = 14;
+  const TITLE_CHARACTER_WIDTH = 6.5;
 
   /** The options of an axis whose values are shares, shown as whole percentages. */
   const PERCENT_AXIS = { tickformat: ".0%" };
@@ -138,11 +142,31 @@ const Draw = (() => {
 
   // Plots
 
-  /** Text for use inside a plot: shortened, and escaped because Plotly reads it as HTML. */
-  function plotLabel(value, maxLength = 28) {
-    const text = String(value);
-    const shortened = text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text;
-    return shortened.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  /** Text in lines of about `lineLength`. It breaks between words, and inside a very long one. */
+  function wrapText(value, lineLength) {
+    const longestWord = Math.max(lineLength, LONGEST_UNBROKEN_WORD);
+    const words = String(value).match(new RegExp(`[^\\s_/]{1,${longestWord}}[\\s_/]?|.`, "gsu"));
+    const lines = [""];
+    for (const word of words ?? []) {
+      if (lines.at(-1) && (lines.at(-1) + word).trimEnd().length > lineLength) {
+        lines.push("");
+      }
+      lines[lines.length - 1] += word;
+    }
+    return lines;
+  }
+
+  /** Text for use inside a plot: whole, wrapped, and escaped because Plotly reads it as HTML. */
+  function plotLabel(value, lineLength = 28) {
+    return wrapText(value, lineLength)
+      .map((line) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;"))
+      .join("<br>");
+  }
+
+  /** The height that an upright axis needs for these names, once they are wrapped. */
+  function namesHeight(names, lineLength = 18) {
+    const lineCount = Math.max(...names.map((name) => wrapText(name, lineLength).length));
+    return Math.min(names.length, MAX_TICKS) * (LINE_HEIGHT * lineCount + 3);
   }
 
   /**
@@ -150,10 +174,10 @@ const Draw = (() => {
    *
    * Given the names themselves, Plotly would read "1" as a number and "2020-01" as a date.
    */
-  function categoryAxis(names, maxLabelLength = 18) {
+  function categoryAxis(names, lineLength = 18) {
     const step = Math.ceil(names.length / MAX_TICKS);
     const tickvals = indices(names).filter((index) => index % step === 0);
-    const ticktext = tickvals.map((index) => plotLabel(names[index], maxLabelLength));
+    const ticktext = tickvals.map((index) => plotLabel(names[index], lineLength));
     const tickangle = ticktext.every((text) => text.length < 3) ? 0 : "auto";
     return { tickvals, ticktext, tickangle, showgrid: false, range: [-0.5, names.length - 0.5] };
   }
@@ -169,7 +193,8 @@ const Draw = (() => {
     return { color: seriesColor(index), dash: DASHES[dashIndex % DASHES.length], width: 2 };
   }
 
-  function axisLayout({ title, ...overrides } = {}) {
+  /** An axis's layout. Its title wraps to fit the plot's `length` along that axis. */
+  function axisLayout(length, { title, ...overrides } = {}) {
     const defaults = {
       gridcolor: "#edf0f3",
       zeroline: false,
@@ -179,15 +204,16 @@ const Draw = (() => {
       ticklabelstandoff: 3,
     };
     if (title) {
-      defaults.title = { text: plotLabel(title, 60), standoff: 8 };
+      const lineLength = Math.floor((0.8 * length) / TITLE_CHARACTER_WIDTH);
+      defaults.title = { text: plotLabel(title, lineLength), standoff: 8, font: { size: 12 } };
     }
     return { ...defaults, ...overrides };
   }
 
   function plotLayout(traces, { x, y, ...overrides }) {
     return {
-      xaxis: axisLayout(x),
-      yaxis: axisLayout(y),
+      xaxis: axisLayout(overrides.width, x),
+      yaxis: axisLayout(overrides.height, y),
       margin: { l: 8, r: 12, t: 8, b: 8 },
       font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: MUTED },
       paper_bgcolor: "rgba(0,0,0,0)",
@@ -198,6 +224,8 @@ const Draw = (() => {
       ...overrides,
     };
   }
+
+  const redrawByPlot = new WeakMap();
 
   /**
    * A Plotly plot, which is drawn once it has a width and again when that changes.
@@ -223,7 +251,13 @@ const Draw = (() => {
     }
 
     new ResizeObserver(() => requestAnimationFrame(redraw)).observe(container);
+    redrawByPlot.set(container, redraw);
     return container;
+  }
+
+  /** Draws the page's plots without waiting for the next frame. */
+  function drawPlotsNow() {
+    document.querySelectorAll(".plot").forEach((container) => redrawByPlot.get(container)());
   }
 
   /** A heat map's colour scale for shares, from nearly white to blue. */
@@ -257,9 +291,11 @@ const Draw = (() => {
     pluck,
     sum,
     plotLabel,
+    namesHeight,
     categoryAxis,
     seriesColor,
     seriesLine,
     plot,
+    drawPlotsNow,
   };
 })();
