@@ -93,7 +93,9 @@ def test_the_first_page_has_the_money_the_rules_and_what_needs_attention(
     open_report(page, models, tmp_path)
     manifest = models.store.manifest("v1")
     held_out = manifest.policy_results["held_out"]["decisions"]
-    expect(result_cells(page, "Money lent").first).to_have_text(f"{held_out['amount_approved']:.1%}")
+    expect(result_cells(page, "Money lent").first).to_have_text(
+        f"{held_out['amount_approved']:.1%}"
+    )
     expect(result_cells(page, "Profit").first).to_have_text(f"{held_out['profit']:,.2f}")
     caught = (frame["Age"] < 25).sum()
     expect(page.locator("#summary")).to_contain_text(f"if Age is below 25; it caught {caught} of")

@@ -134,7 +134,9 @@ def test_ldas_axes_are_shown_with_their_weights(page, models, file, tmp_path):
 
 
 def test_long_category_names_are_whole_and_the_selection_is_stated(page, models, file, tmp_path):
-    names = [f"Income verified by the employer in writing, kind {kind}" for kind in "ABCDEFGHIJKLMN"]
+    names = [
+        f"Income verified by the employer in writing, kind {kind}" for kind in "ABCDEFGHIJKLMN"
+    ]
     frame = loans().with_columns(Source=np.resize(names, len(loans())))
     models.train(file(frame), *ON_STATUS, "--keep", "Source", "--classifiers", "logistic")
     open_report(page, models, tmp_path)

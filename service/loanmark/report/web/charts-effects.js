@@ -1,4 +1,4 @@
-/** Charts of the fitted curves, and the columns whose effects make one reason. */
+/** Charts of the fitted curves. */
 const EffectCharts = (() => {
   const { GOOD, BAD, GREY, INK, MUTED, el, note, figure, grid, indices, pluck } = Draw;
   const { formatDecimal, modelTitle } = Draw;
@@ -21,8 +21,6 @@ const EffectCharts = (() => {
   const MAX_CATEGORIES = 12;
   const NAME_LINE_LENGTH = 18;
   const AXIS_HEIGHT = 55;
-
-  // Curves
 
   /** A small chart of every column's curve, the strongest first, all on one scale. */
   function effectCurves({ name, curves }) {
@@ -311,27 +309,5 @@ const EffectCharts = (() => {
     };
   }
 
-  // Reasons
-
-  /** The columns whose effects are summed into one reason. */
-  function reasonGroups(groups) {
-    const items = groups.map(({ features, opposed }) =>
-      el(
-        "li",
-        {},
-        `${features.join(", ")}.`,
-        opposed.map((name) => ` ${name} runs against the rest, so it is named only when blank.`),
-      ),
-    );
-    return [
-      el("h3", {}, "Columns that make one reason"),
-      note(
-        "Near-copies, and columns that share a reason code, make one reason by their summed " +
-          "effect. It names the column that adds the most risk.",
-      ),
-      el("ul", { class: "reason-groups" }, items),
-    ];
-  }
-
-  return { effectCurves, reasonGroups };
+  return { effectCurves };
 })();

@@ -10,7 +10,7 @@ const Charts = (() => {
   const { el, note, grid, formatCount, formatPercent, formatSignificant, modelTitle } = Draw;
   const { confusionMatrices, rocCurves, aucByClass, calibrationCurves, accuracyByK } =
     PerformanceCharts;
-  const { effectCurves, reasonGroups } = EffectCharts;
+  const { effectCurves } = EffectCharts;
   const { modelCoefficients, discriminantAxes } = CoefficientCharts;
   const { strongestColumn, discriminantScore } = DistributionCharts;
   const { decisionRegions } = RegionCharts;
@@ -87,6 +87,26 @@ const Charts = (() => {
       sentences.push(`What follows is ${modelTitle(shown.name)}'s, for comparison.`);
     }
     return sentences.join(" ");
+  }
+
+  /** The columns whose effects are summed into one reason. */
+  function reasonGroups(groups) {
+    const items = groups.map(({ features, opposed }) =>
+      el(
+        "li",
+        {},
+        `${features.join(", ")}.`,
+        opposed.map((name) => ` ${name} runs against the rest, so it is named only when blank.`),
+      ),
+    );
+    return [
+      el("h3", {}, "Columns that make one reason"),
+      note(
+        "Near-copies, and columns that share a reason code, make one reason by their summed " +
+          "effect. It names the column that adds the most risk.",
+      ),
+      el("ul", { class: "reason-groups" }, items),
+    ];
   }
 
   /** What is particular to each kind of model. */
