@@ -85,6 +85,12 @@ def test_the_policy_page_prints_what_it_shows(tmp_path):
     assert len(loanmark.load(tmp_path / "models").manifest.policy.rules) == 2
 
 
+def test_the_report_page_writes_a_report(tmp_path):
+    shutil.copy(SAMPLE, tmp_path / "loans.csv")
+    run_examples("docs/report.md", tmp_path)
+    assert "What needs attention" in (tmp_path / "report.html").read_text()
+
+
 def test_the_walk_through_prints_what_it_shows(tmp_path):
     shutil.copy(ROOT / "docs/export.csv", tmp_path)
     run_examples("docs/training.md", tmp_path)
