@@ -201,3 +201,10 @@ def test_the_curve_equals_deciding_every_loan_with_weights_warnings_rules_and_ti
         results = [cutoff_results(backtest, policy.at_cutoff(c)) for c in curve["cutoffs"]]
         for field, shares in series.items():
             assert shares == pytest.approx([result[field] for result in results], abs=1e-5)
+
+
+def test_the_curve_jumps_where_many_loans_share_a_risk():
+    risk = np.repeat([0.2, 0.6], 50)
+    curve = cutoff_curve(Backtest(risk, np.zeros(100, bool), risk > 0.5, {}), None, None)
+    approved = np.interp([0.2, 0.2001], curve["cutoffs"], curve["out_of_fold"]["approved"])
+    assert approved.tolist() == [0, 0.5]

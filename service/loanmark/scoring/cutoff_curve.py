@@ -37,12 +37,20 @@ def cutoff_curve(
     for backtest in filter(None, [out_of_fold, held_out]):
         quantiles = risk_quantiles(backtest.risk, steps[1:-1], backtest.weights)
         cutoffs |= {float(f"{quantile:.3g}") for quantile in quantiles}
+        cutoffs |= _around_ties(backtest.risk)
     ordered = sorted(cutoffs)
     return {
         "cutoffs": ordered,
         "out_of_fold": _series(out_of_fold, ordered, policy or MOST_PROBABLE),
         "held_out": _series(held_out, ordered, policy or MOST_PROBABLE) if held_out else None,
     }
+
+
+def _around_ties(risk: Array) -> set[float]:
+    """Cut-offs on both sides of each risk that many loans share, since the curve jumps there."""
+    risks, counts = np.unique(risk, return_counts=True)
+    shared = risks[counts > max(1, len(risk) / STEPS)]
+    return {*shared.tolist(), *np.nextafter(shared, 1).tolist()}
 
 
 def _series(backtest: Backtest, cutoffs: list[float], policy: Policy) -> CutoffSeries:

@@ -32,9 +32,13 @@ const CoefficientCharts = (() => {
       formatSignificant(coefficient.estimate),
       formatSignificant(coefficient.standard_error),
       formatSignificant(coefficient.odds_ratio),
-      formatDecimal(coefficient.p_value),
+      formatPValue(coefficient.p_value),
     ]);
     return table(["Term", "Coefficient", "Standard error", "Odds ratio", "p"], rows);
+  }
+
+  function formatPValue(value) {
+    return value != null && value < 0.001 ? "<0.001" : formatDecimal(value);
   }
 
   /** A heat map with a row for each term but the intercept, and a column for each class. */
