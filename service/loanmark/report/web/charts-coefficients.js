@@ -34,7 +34,7 @@ const CoefficientCharts = (() => {
       formatSignificant(coefficient.odds_ratio),
       formatPValue(coefficient.p_value),
     ]);
-    return table(["Term", "Coefficient", "Standard error", "Odds ratio", "p"], rows);
+    return table(["Column", "Coefficient", "Standard error", "Odds ratio", "p"], rows);
   }
 
   function formatPValue(value) {
@@ -62,7 +62,7 @@ const CoefficientCharts = (() => {
     const terms = rows.map((row) => row[0].term);
     return plot([heatmap], {
       x: { ...categoryAxis(classes, 10), title: "Class" },
-      y: { ...categoryAxis(terms, TERM_LINE_LENGTH), title: "Term", autorange: "reversed" },
+      y: { ...categoryAxis(terms, TERM_LINE_LENGTH), title: "Column", autorange: "reversed" },
       height: Math.min(750, 110 + namesHeight(terms, TERM_LINE_LENGTH)),
     });
   }
@@ -86,7 +86,7 @@ const CoefficientCharts = (() => {
       ...shown.map(({ coefficients }) => formatSignificant(coefficients[term])),
     ]);
     const shares = shown.map(({ share }) => el("b", {}, formatPercent(share)));
-    const weighed = transform === "curves" ? "each column's curve" : "each term, in its own units";
+    const weighed = transform === "curves" ? "each column's curve" : "each column, in its own units";
     return [
       el("h3", {}, axes.length > 1 ? "LDA: its axes" : "LDA: its axis"),
       note([
@@ -94,7 +94,7 @@ const CoefficientCharts = (() => {
         axes.length > shown.length && ` The first ${shown.length} of ${axes.length} are shown.`,
       ]),
       table(
-        ["Term", ...indices(shown).map((index) => `Axis ${index + 1}`)],
+        ["Column", ...indices(shown).map((index) => `Axis ${index + 1}`)],
         [[el("b", {}, "Share of the separation"), ...shares], ...rows],
         "axes",
       ),
