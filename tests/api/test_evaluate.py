@@ -5,7 +5,7 @@ from collections import Counter
 import polars as pl
 import pytest
 
-from tests.support import CSV, SAMPLE, loans, sample, serve
+from tests.support import CSV, ON_STATUS, SAMPLE, loans, sample, serve
 
 
 @pytest.mark.parametrize("model", ["knn", "logistic", "lda"])
@@ -69,3 +69,41 @@ def test_labels_are_one_in_any_spelling_and_the_stated_class_is_positive(models,
         (fault,) = refusal.json()["errors"]
         assert (fault["row"], fault["field"]) == (4, "Status")
         assert api.post("/evaluate", json={"rows": rows[3:]}).status_code == 422
+
+
+def test_flagged_columns_are_the_warnings_of_the_same_rows_counted(api, lender, file):
+    frame = sample().head(200).with_columns(pl.col("Records").replace("yes", "Y"))
+    frame = frame.with_columns(frame["Age"].scatter([0, 1], None).scatter(2, 900))
+    body = {"rows": frame.to_dicts()}
+    answers = api.post("/predict/batch", json=body).json()["predictions"]
+    warnings = Counter(
+        (warning["feature"], warning["code"]) for each in answers for warning in each["warnings"]
+    )
+
+    columns = api.post("/evaluate", json=body).json()["flagged_columns"]
+    assert {(each["feature"], each["code"]): each["rows"] for each in columns} == warnings
+    assert columns[0]["feature"] == "Records"
+    printed = lender.ok("evaluate", file(frame))
+    assert columns[0]["message"] in printed
+    assert "In 2 rows, Age is blank." in printed
+    assert "In 1 row, Age is outside the limits" in printed
+
+
+def test_two_versions_are_tested_on_the_same_rows_unless_their_labels_differ(lender, lender_copy):
+    lender_copy.ok("train", SAMPLE, *ON_STATUS, "--features", "Age,Time")
+    lender_copy.ok("train", SAMPLE, "--target", "Status", "--positive", "good", "--features", "Age")
+    table = {"content": lender.held_out.read_bytes(), "headers": CSV}
+    with serve(lender_copy) as api:
+        comparison = api.post("/evaluate/versions?version=v3", **table).json()
+        weak, live = comparison["evaluation"], comparison["against"]
+        assert weak == api.post("/evaluate?version=v3", **table).json()
+        assert live == api.post("/evaluate", **table).json()
+        assert comparison["difference"]["auc_difference"] == pytest.approx(
+            weak["auc"] - live["auc"]
+        )
+        assert comparison["difference"]["verdict"].startswith("Worse than v2")
+
+        same_model = api.post("/evaluate/versions?version=v2&against=v1", **table).json()
+        assert not same_model["difference"]["differs"]
+        for query, status in {"version=v4": 409, "version=v9": 404, "against=v1": 422}.items():
+            assert api.post(f"/evaluate/versions?{query}", **table).status_code == status

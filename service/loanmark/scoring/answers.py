@@ -30,11 +30,14 @@ class Reason(TypedDict):
     shortfall: NotRequired[float]
 
 
+FlagCode = Literal["unexpected_blank", "unseen_category", "out_of_range"]
+
+
 class Flag(TypedDict):
     """A warning about a value of a kind that training never or rarely saw."""
 
     feature: str
-    code: Literal["unexpected_blank", "unseen_category", "out_of_range"]
+    code: FlagCode
     message: str
 
 

@@ -13,6 +13,7 @@ from loanmark.evaluation.paired import difference
 from loanmark.evaluation.tally import Tally
 from loanmark.schema.bins import crosstab
 from loanmark.scoring.backtest import DecisionOutcomes, decision_outcomes
+from loanmark.scoring.flag_counts import FlagCounts, FlaggedColumn
 from loanmark.scoring.policy import DECISIONS
 from loanmark.scoring.version import LabelledRows, Version
 
@@ -23,7 +24,8 @@ class Evaluation(Figures):
     Rows that the model was trained on flatter it, and `training_rows` counts them. Were all rows
     new, about `training_rows_by_chance` would equal a training row all the same.
     `unlabelled_rows`, blank or still open, are left out of every other figure. `weighted_by` names
-    the column of weights, if the rows had the one that training had.
+    the column of weights, if the rows had the one that training had. `flagged_rows` got a warning,
+    and `flagged_columns` says where and of what kind.
     """
 
     model: str
@@ -33,6 +35,7 @@ class Evaluation(Figures):
     training_rows_by_chance: int
     unlabelled_rows: int
     flagged_rows: int
+    flagged_columns: list[FlaggedColumn]
     weighted_by: str | None
     decisions: DecisionOutcomes | None
 
@@ -60,7 +63,7 @@ class Evaluator:
         self._decision_amounts = {model: np.zeros((len(DECISIONS), 2)) for model in models}
         self._training_rows = 0
         self._unlabelled_rows = 0
-        self._flagged_rows = 0
+        self._flags = FlagCounts(version.terms)
         self._weighted_by: str | None = None
 
     def add(self, batches: Iterable[LabelledRows]) -> Self:
@@ -91,7 +94,7 @@ class Evaluator:
                 amounts = np.nan_to_num(scores.amounts) * (1 if weights is None else weights)
                 sums = crosstab(scores.decisions, len(DECISIONS), classes, 2, amounts)
                 self._decision_amounts[model] += sums
-        self._flagged_rows += int(scores.flagged.sum())  # the same under every model
+        self._flags.add(scores)  # the same under every model
 
     def _check_weights(self, weights: Array) -> None:
         column = self.version.manifest.inputs.weight
@@ -115,7 +118,8 @@ class Evaluator:
             "training_rows": self._training_rows,
             "training_rows_by_chance": round(manifest.repeat_share * tally.rows),
             "unlabelled_rows": self._unlabelled_rows,
-            "flagged_rows": self._flagged_rows,
+            "flagged_rows": self._flags.rows,
+            "flagged_columns": self._flags.columns(),
             "weighted_by": self._weighted_by,
             "decisions": decisions,
             **tally.figures(),

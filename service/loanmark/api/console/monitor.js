@@ -1,170 +1,147 @@
-/** The Monitor page: recorded decisions in aggregate, from /monitor, and one at a time by ID. */
-import { fetchJson } from "./client.js";
-import {
-  card,
-  emptyState,
-  field,
-  loadInto,
-  notice,
-  stat,
-  statRow,
-} from "./components.js";
+/** The Monitor page: a filter, and what /monitor says of the decisions that match it. */
+import { addressOf, rememberParameters, withQuery } from "./address.js";
+import { fetchJson, LONG_TIMEOUT_SECONDS } from "./client.js";
+import { card, emptyState, field, loadInto, notice, subtitle } from "./components.js";
+import { counted, promotionNotice } from "./figures.js";
+import { challengerCard } from "./monitor-challenger.js";
+import { decisionsCard, groupsCard, reviewsCard } from "./monitor-decisions.js";
+import { outcomesCard, vintagesCard } from "./monitor-outcomes.js";
+import { chosenVersion, versionOptions } from "./versions.js";
 
-const { GOOD, BAD, REFER, INK, el, note, table, figure, grid, indices, pluck } = Draw;
-const { formatCount, formatPercent, categoryAxis, plot } = Draw;
-const { rocCurves, calibrationCurves } = PerformanceCharts;
+const { el } = Draw;
 
-const DECISION_SERIES = [
-  { decision: "approve", name: "Approved", color: GOOD },
-  { decision: "refer", name: "Referred", color: REFER },
-  { decision: "decline", name: "Declined", color: BAD },
-];
-const MAX_DRIFT_BARS = 15;
-const SIGNIFICANCE_LEVEL = 0.05;
+const LABELS = {
+  version: "Version",
+  since: "From (UTC)",
+  until: "Before (UTC)",
+  challenger: "Challenger",
+};
+const CHECK_TITLES = { drift: "Drift", defaults: "Defaults" };
+const STATUS_TITLES = { alarm: "alarm", too_few: "too few to judge", clear: "clear" };
 
-/** The page: a filter, the summary of the decisions that match it, and the look-up by ID. */
-export function monitorPage({ live: overview }) {
-  const options = overview.versions.map((name) =>
-    el("option", { selected: name === overview.version }, name),
-  );
-  const versionInput = el("select", {}, options);
-  const sinceInput = el("input", { type: "date" });
-  const untilInput = el("input", { type: "date" });
-  const summaryPanel = el("div");
+export async function monitorPage({ live, parameters, signal }) {
+  const { versions } = await fetchJson("versions");
+  const results = el("div");
+  const { version, since, until, challenger } = parameters;
+  const form = filterForm(parameters, live, versions);
 
-  function readFilter() {
-    return { version: versionInput.value, since: sinceInput.value, until: untilInput.value };
+  function show(filter) {
+    loadInto(results, () => monitorResults(filter, live, versions));
   }
 
-  function showSummary() {
-    loadInto(summaryPanel, () => loadSummary(overview, readFilter()));
-  }
-
-  const fields = [
-    field("Version", versionInput),
-    field("From", sinceInput),
-    field("Before", untilInput),
-  ];
-  showSummary();
-  return [inlineForm(fields, "Show", showSummary), summaryPanel];
-}
-
-/** A form on one line, which ends in its button. */
-function inlineForm(fields, buttonText, onSubmit) {
-  const form = el(
-    "form",
-    { class: "inline" },
-    fields,
-    el("button", { class: "primary" }, buttonText),
-  );
+  form.addEventListener("input", () => {
+    loadInto(results, () => emptyState('Press "Show" to apply the filter.'));
+  });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    onSubmit();
+    const filter = Object.fromEntries(new FormData(form));
+    rememberParameters(filter);
+    show(filter);
   });
-  return form;
+  show({ version, since, until, challenger });
+  return [promotionNotice({ live, signal }), card({ title: "Monitor" }, form), results];
 }
 
-// The summary
+function filterForm({ version, since, until, challenger }, live, versions) {
+  const withPolicy = versions.filter((summary) => summary.policy).map((summary) => summary.version);
+  const select = (name, firstTitle, options) =>
+    field(LABELS[name], el("select", { name }, el("option", { value: "" }, firstTitle), options));
+  const date = (name, value) => field(LABELS[name], el("input", { name, type: "date", value }));
+  return el(
+    "form",
+    { class: "inline" },
+    select("version", "All with the live model", versionOptions(live, version)),
+    date("since", since),
+    date("until", until),
+    select("challenger", "None", versionOptions({ ...live, versions: withPolicy }, challenger)),
+    el("button", { class: "primary" }, "Show"),
+  );
+}
 
-async function loadSummary(overview, filter) {
-  if (filter.version === overview.version && !overview.policy) {
-    return noDecisionsCard(
-      `${overview.version} has no policy, so it makes no decisions. Set one with: loanmark policy`,
+async function monitorResults(filter, live, versions) {
+  const overview = await chosenVersion({ live, parameters: filter });
+  if (!overview.positive) {
+    return emptyState(
+      `${overview.version} has ${overview.classes.length} classes. Only a version with two ` +
+        "makes decisions, so there is nothing to monitor.",
     );
   }
-  const query = new URLSearchParams(Object.entries(filter).filter(([, value]) => value !== ""));
-  const summary = await fetchJson(`monitor?${query}`);
+  const summary = await fetchSummary(filter);
+  const elsewhere = otherVersionsNotice(summary, filter, versions);
   if (summary.decisions.total === 0) {
-    return noDecisionsCard(
-      `${summary.version} has no recorded decisions in this period. ` +
-        "They are stored by POST /decisions.",
-    );
+    const cause = overview.policy
+      ? "They are recorded on the Decide page, or by POST /decisions."
+      : `${overview.version} has no policy, so it makes none. Set one with: loanmark policy`;
+    const text = `There are no recorded decisions by ${coverage(summary, filter)}. ${cause}`;
+    return [elsewhere, emptyState(text)];
   }
   return [
-    summary.alarms.length > 0 && notice(summary.alarms.join("\n")),
+    elsewhere,
+    checksCard(summary, filter),
+    summary.challenger && challengerCard(summary.challenger),
     decisionsCard(summary),
-    outcomesCard(summary.outcomes),
+    outcomesCard(summary.outcomes, summary.checks.defaults),
+    vintagesCard(summary.vintages),
+    reviewsCard(summary.overrides, filter),
+    summary.groups.length > 0 && groupsCard(summary.groups),
   ];
 }
 
-function noDecisionsCard(explanation) {
-  return card({ title: "Decisions" }, emptyState(explanation));
+/** The reply of /monitor. A refusal names the form's fields, and not those of the query. */
+async function fetchSummary(filter) {
+  try {
+    return await fetchJson(withQuery("monitor", filter), { timeoutSeconds: LONG_TIMEOUT_SECONDS });
+  } catch (error) {
+    if (error.fieldErrors?.length > 0) {
+      error.message = error.fieldErrors.map(faultInFormWords).join("\n");
+    }
+    throw error;
+  }
 }
 
-function decisionsCard({ decisions: counts, months, score_drift: scoreDrift, drift }) {
-  const shares = DECISION_SERIES.map(({ decision, name }) =>
-    stat(name, formatPercent(counts[decision] / counts.total, 0), decision),
-  );
-  return card(
-    { title: "Decisions" },
-    statRow(stat("Recorded", formatCount(counts.total)), shares),
-    grid([decisionsByMonth(months), driftChart([scoreDrift, ...drift])]),
-  );
+function faultInFormWords({ field: name, message }) {
+  if (message.includes("later than since")) {
+    return `"${LABELS.until}" must be later than "${LABELS.since}".`;
+  }
+  const isDate = name === "since" || name === "until";
+  return `"${LABELS[name]}" ${isDate ? "needs a date such as 2020-01-31." : message}`;
 }
 
-function decisionsByMonth(months) {
-  const bars = DECISION_SERIES.map(({ decision, name, color }) => ({
-    type: "bar",
-    name,
-    marker: { color },
-    width: Math.min(0.7, 0.15 * months.length),
-    y: pluck(months, decision),
-    hoverinfo: "y+name",
-  }));
-  const chart = plot(bars, {
-    x: categoryAxis(pluck(months, "month")),
-    barmode: "stack",
-    height: 320,
+/** The versions and the period that a reply covers. */
+function coverage({ versions }, { since, until }) {
+  const names = [...new Set(versions.map(({ version }) => version))].join(", ");
+  const period = [since && `from ${since}`, until && `before ${until}`].filter(Boolean);
+  return period.length > 0 ? `${names}, ${period.join(" and ")} (UTC)` : names;
+}
+
+/** Where the period's other decisions are, as after the promotion of a new model. */
+function otherVersionsNotice({ other_versions: others }, { since, until }, versions) {
+  const places = others.map(({ version, identity, decisions }, index) => {
+    const kept = versions.find((summary) => summary.identity === identity);
+    const href = kept
+      ? addressOf("monitor", { version: kept.version, since, until })
+      : addressOf("decisions", { show: "all", version, since, until });
+    return [
+      index > 0 && "; ",
+      el("a", { href }, `${counted(decisions, "decision")} by ${version}`),
+      !kept && ", a version that is no longer in the models folder",
+    ];
   });
-  return figure("Decisions by month", null, chart);
+  const sentence = ["Made by other versions, and not counted here: ", places, "."];
+  return others.length > 0 && notice(sentence);
 }
 
-/** The population stability index (PSI) of the columns that are highest against their limits. */
-function driftChart(drifts) {
-  const worstFirst = [...drifts].sort((a, b) => b.psi / b.limit - a.psi / a.limit);
-  const shown = worstFirst.slice(0, MAX_DRIFT_BARS).reverse(); // Plotly draws from the bottom up
-  const bars = {
-    type: "bar",
-    orientation: "h",
-    x: pluck(shown, "psi"),
-    y: indices(shown),
-    marker: { color: shown.map((drift) => (drift.alarm ? BAD : GOOD)) },
-    hoverinfo: "x",
-  };
-  const limits = {
-    mode: "markers",
-    x: pluck(shown, "limit"),
-    y: indices(shown),
-    marker: { symbol: "line-ns-open", size: 12, color: INK },
-    hoverinfo: "x",
-  };
-  const chart = plot([bars, limits], {
-    x: { title: "Population stability index" },
-    y: categoryAxis(pluck(shown, "feature")),
-    height: 300,
-  });
-  return figure("Drift from training", "A bar past its mark is more than chance.", chart);
-}
-
-function outcomesCard(outcomes) {
-  const content = outcomes.evaluation
-    ? observedAgainstExpected(outcomes)
-    : emptyState("No outcomes are in yet. They are attached by POST /outcomes.");
-  return card({ title: "Outcomes" }, note(outcomes.note), content);
-}
-
-function observedAgainstExpected(outcomes) {
-  const { evaluation } = outcomes;
-  const verdict =
-    outcomes.p_value < SIGNIFICANCE_LEVEL
-      ? "The gap is more than chance would explain."
-      : "The gap is within chance.";
-  return [
-    statRow(
-      stat("Defaults observed", formatCount(outcomes.observed_defaults)),
-      stat("Defaults expected", formatCount(outcomes.expected_defaults)),
+/** Each check's verdict. The note of one that has raised an alarm holds its alarms. */
+function checksCard(summary, filter) {
+  const checks = Object.entries(summary.checks).map(([name, { status, note }]) =>
+    el(
+      "p",
+      { class: `check ${status}` },
+      el("b", {}, `${CHECK_TITLES[name]}: ${STATUS_TITLES[status]}`),
+      note,
     ),
-    el("p", {}, verdict),
-    grid([calibrationCurves([evaluation]), evaluation.roc && rocCurves([evaluation])]),
-  ];
+  );
+  const count = counted(summary.decisions.total, "decision");
+  const aside = subtitle(`${count} by ${coverage(summary, filter)}`);
+  return card({ title: "Checks", aside }, checks);
 }

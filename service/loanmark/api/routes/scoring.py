@@ -9,7 +9,13 @@ from fastapi import APIRouter, Request, Response
 from loanmark.api.openapi import describe_request
 from loanmark.api.replies import reply, to_json
 from loanmark.api.rows import Rows, open_rows
-from loanmark.api.schemas.queries import ScoreQuery, parse_score_query
+from loanmark.api.schemas.queries import (
+    ScoreQuery,
+    VersionsQuery,
+    parse_query,
+    parse_score_query,
+    query_parameters,
+)
 from loanmark.api.schemas.responses import (
     ComparisonReply,
     EvaluationReply,
@@ -23,6 +29,8 @@ from loanmark.errors import TooLargeError
 from loanmark.scoring import offer
 from loanmark.scoring.answers import Answer
 from loanmark.scoring.evaluator import Evaluator
+from loanmark.scoring.version import LabelledRows, Version
+from loanmark.scoring.version_comparison import VersionComparison, compare_versions
 
 # The most that one reply may hold: its rows times the version's classes.
 MAX_PROBABILITIES = 10_000_000
@@ -77,6 +85,34 @@ async def evaluate(request: Request) -> Response:
 async def compare(request: Request) -> Response:
     """Every model on the same rows, each tested against the default model, or against `model`."""
     return await _run_on_rows(request, _compare_rows)
+
+
+@router.post(
+    "/evaluate/versions",
+    response_model=VersionComparison,
+    openapi_extra={
+        **describe_request("Loans", csv=True),
+        "parameters": query_parameters(VersionsQuery),
+    },
+)
+async def evaluate_versions(request: Request) -> Response:
+    """Two versions' default models on the same rows, and whether they really differ."""
+    service = service_of(request)
+    query = parse_query(VersionsQuery, request.scope["query_string"])
+    loaded = await service.versions.get(query.version)
+    rival = await service.versions.get(query.against)
+    async with service.body_reader.read_rows(request) as body:
+
+        def read_rows(version: Version) -> list[LabelledRows]:
+            reader = loaded if version is loaded.version else rival
+            return open_rows(
+                request, body, reader, service.settings.max_rows, query.decimal
+            ).loans()
+
+        response = await service.executor_for(body).run(
+            lambda: reply(compare_versions(loaded.version, rival.version, read_rows))
+        )
+    return service.memory_budget.meter(response)
 
 
 async def _resolve_query(service: Service, query: ScoreQuery) -> tuple[LoadedVersion, ScoreOptions]:

@@ -10,6 +10,7 @@ from loanmark.scoring.policy import DECISIONS
 
 MAX_MATRIX_CLASSES = 30
 MISTAKES_SHOWN = 10
+FLAGGED_COLUMNS_SHOWN = 10
 FIRST_FIGURES = ("gini", "auc", "ks")
 
 
@@ -42,6 +43,10 @@ def evaluation(figures: Evaluation) -> None:
         say(f"{figures['unlabelled_rows']:,} rows have no outcome, and are left out.")
     if figures["flagged_rows"]:
         say(f"{figures['flagged_rows']:,} rows hold values unlike any in training.")
+    for column in figures["flagged_columns"][:FLAGGED_COLUMNS_SHOWN]:
+        say(f"  {column['message']}")
+    if len(figures["flagged_columns"]) > FLAGGED_COLUMNS_SHOWN:
+        say("  There are more, which --json lists.")
     if figures["decisions"]:
         _decisions(figures["decisions"])
     intervals = {

@@ -5,11 +5,14 @@
  */
 const PerformanceCharts = (() => {
   const { GOOD, BAD, GREY, BLUES, PERCENT_AXIS, el, figure, grid, indices, pluck, sum } = Draw;
-  const { formatCount, formatDecimal, modelTitle } = Draw;
+  const { table, formatCount, formatDecimal, formatPercent, modelTitle } = Draw;
   const { plot, plotLabel, categoryAxis, seriesColor, seriesLine } = Draw;
 
   const MAX_CLASSES_IN_TABLE = 5;
   const MAX_CLASSES_SIDE_BY_SIDE = 2;
+  const MAX_CLASSES_IN_NARROW_HEATMAP = 12;
+  const MAX_CLASSES_WITH_COUNTS = 40;
+  const KEY_SHARES = [0, 0.05, 0.25, 0.5, 1];
 
   /** Every model's confusion matrix. `captionOf` gives the caption for an evaluation. */
   function confusionMatrices(evaluations, captionOf) {
@@ -18,6 +21,9 @@ const PerformanceCharts = (() => {
       return figure(modelTitle(evaluation.model), captionOf(evaluation), matrix);
     });
     const classCount = evaluations[0].confusion_matrix.labels.length;
+    if (classCount > MAX_CLASSES_IN_NARROW_HEATMAP) {
+      return grid(figures, "wide");
+    }
     return grid(figures, classCount > MAX_CLASSES_SIDE_BY_SIDE ? "" : "row");
   }
 
@@ -41,15 +47,24 @@ const PerformanceCharts = (() => {
       z: shares.map((row) => row.map(Math.sqrt)), // the root makes rare mistakes visible
       zmin: 0,
       zmax: 1,
-      showscale: false,
+      colorbar: {
+        title: { text: "Share of the actual class", side: "top" },
+        orientation: "h",
+        thickness: 8,
+        outlinewidth: 0,
+        tickvals: KEY_SHARES.map(Math.sqrt),
+        ticktext: KEY_SHARES.map((share) => formatPercent(share, 0)),
+      },
       colorscale: BLUES,
       hoverinfo: "text",
-      text: hoverText,
+      hovertext: hoverText,
+      text: counts.map((row) => row.map((count) => (count > 0 ? formatCount(count) : ""))),
+      texttemplate: labels.length <= MAX_CLASSES_WITH_COUNTS ? "%{text}" : "",
     };
     return plot([heatmap], {
       x: { ...categoryAxis(labels, 10), title: "Actual" },
       y: { ...categoryAxis(labels, 10), title: "Predicted", autorange: "reversed" },
-      height: 400,
+      height: labels.length > MAX_CLASSES_IN_NARROW_HEATMAP ? 620 : 400,
     });
   }
 
@@ -83,7 +98,7 @@ const PerformanceCharts = (() => {
     };
   }
 
-  /** Every model's ROC curve, for a target with two classes. */
+  /** Every model's ROC curve, for two classes. An evaluation with a `threshold` is marked there. */
   function rocCurves(evaluations) {
     const curves = evaluations.map(({ model, roc }, index) => ({
       x: roc.false_positive_rate,
@@ -92,11 +107,49 @@ const PerformanceCharts = (() => {
       line: seriesLine(index),
       name: modelTitle(model),
     }));
-    const chart = plot([diagonal(), ...curves], {
+    const marks = evaluations.flatMap((evaluation, index) =>
+      evaluation.threshold == null ? [] : [cutoffMark(evaluation, index)],
+    );
+    const chart = plot([diagonal(), ...curves, ...marks], {
+      showlegend: curves.length > 1,
       x: { ...PERCENT_AXIS, title: "Good loans refused" },
       y: { ...PERCENT_AXIS, title: "Defaults caught" },
     });
-    return figure("ROC curves", "The nearer the top left corner, the better the ranking.", chart);
+    const caption = [
+      "The nearer the top left corner, the better the ranking.",
+      marks.length > 0 && " Each dot is at the cut-off.",
+    ];
+    return figure(curves.length > 1 ? "ROC curves" : "ROC curve", caption, chart);
+  }
+
+  function cutoffMark({ sensitivity, specificity }, index) {
+    return {
+      x: [1 - specificity],
+      y: [sensitivity],
+      mode: "markers",
+      marker: { color: seriesColor(index), size: 11, line: { color: "#fff", width: 1.5 } },
+      cliponaxis: false,
+      hoverinfo: "x+y",
+      showlegend: false,
+    };
+  }
+
+  /** Every model's table of figures for each class, for a target with many classes. */
+  function figuresByClass(evaluations) {
+    const figures = evaluations.map(({ model, per_class: classes }) => {
+      const rows = classes.map((rates) => [
+        rates.label,
+        formatPercent(rates.sensitivity),
+        formatPercent(rates.positive_predictive_value),
+        formatDecimal(rates.auc),
+      ]);
+      const headings = ["Class", "Recall", "Precision", "AUC"];
+      return figure(modelTitle(model), null, table(headings, rows, "by-class"));
+    });
+    const definitions =
+      "Recall is the share of a class's rows that the model finds. Precision is how often it is " +
+      "right when it predicts that class. AUC ranks the class against all the others.";
+    return [Draw.note(definitions), grid(figures)];
   }
 
   /** Every model's AUC for each class against the rest, for a target with many classes. */
@@ -109,7 +162,10 @@ const PerformanceCharts = (() => {
       name: modelTitle(evaluation.model),
       marker: { color: seriesColor(index), symbol: index },
     }));
-    const chart = plot(markers, { x: categoryAxis(labels), y: { title: "AUC" } });
+    const chart = plot(markers, {
+      x: { ...categoryAxis(labels), title: "Class" },
+      y: { title: "AUC" },
+    });
     const caption = "The area under each class's ROC curve, against all the others.";
     return figure("AUC by class", caption, chart);
   }
@@ -128,12 +184,21 @@ const PerformanceCharts = (() => {
       name: modelTitle(model),
       text: bins.map((bin) => `${formatCount(bin.rows)} rows`),
     }));
+    const rates = curves.flatMap(({ x, y }) => [...x, ...y]);
+    const axis = { tickformat: ".1~%", range: rangeAround(rates) };
     const chart = plot([diagonal(), ...curves], {
-      x: { ...PERCENT_AXIS, title: `${axisName}, expected` },
-      y: { ...PERCENT_AXIS, title: `${axisName}, observed` },
+      x: { ...axis, title: `${axisName}, expected` },
+      y: { ...axis, title: `${axisName}, observed` },
     });
     const caption = "On the dotted line, a probability means what it says.";
     return figure(`Observed against expected ${events}`, caption, chart);
+  }
+
+  /** An axis's range that just holds these shares, so that low rates still fill the plot. */
+  function rangeAround(shares) {
+    const [lowest, highest] = [Math.min(...shares), Math.max(...shares)];
+    const margin = Math.max(0.04 * (highest - lowest), 0.002);
+    return [lowest - margin, highest + margin];
   }
 
   /** KNN's accuracy for each number of neighbours. The chosen one has a larger marker. */
@@ -149,11 +214,20 @@ const PerformanceCharts = (() => {
     };
     const chart = plot([curve], {
       x: { ...categoryAxis(pluck(trials, "k")), title: "Neighbours" },
-      y: { tickformat: ".1%" },
+      y: { tickformat: ".1%", title: "Accuracy" },
     });
-    const caption = `In cross-validation. k is ${parameters.k}, where the Brier score was best.`;
+    const caption =
+      `In cross-validation. This version's k is ${parameters.k}. ` +
+      "Unless k is set for training, it is chosen by the Brier score and not by accuracy.";
     return figure("KNN: accuracy by k", caption, chart);
   }
 
-  return { confusionMatrices, rocCurves, aucByClass, calibrationCurves, accuracyByK };
+  return {
+    confusionMatrices,
+    rocCurves,
+    aucByClass,
+    figuresByClass,
+    calibrationCurves,
+    accuracyByK,
+  };
 })();
