@@ -30,7 +30,7 @@ def assert_cutoff_shown(page, api, path, threshold):
     evaluations = [evaluation_of(api, path, model=name, threshold=threshold) for name in models]
     rows = [row for each in evaluations for row in each["confusion_matrix"]["counts"]]
     expect(page.locator(".matrix td")).to_have_text([f"{n:,}" for row in rows for n in row])
-    traces = page.locator(".at-cutoff .js-plotly-plot").evaluate("plot => plot.data")
+    traces = page.locator(".at-cutoff .js-plotly-plot").first.evaluate("plot => plot.data")
     marks = [(*trace["x"], *trace["y"]) for trace in traces if trace["mode"] == "markers"]
     assert marks == [(1 - each["specificity"], each["sensitivity"]) for each in evaluations]
 
@@ -47,7 +47,8 @@ def test_the_results_name_their_version_and_show_money_and_guessing(page, api, l
     expect(page.locator(".results td:first-child")).to_have_text(
         ["Approved", "Referred", "Declined"]
     )
-    expect(page.get_by_role("row", name="Logistic")).to_contain_text(f"{expected['auc']:.3f}")
+    logistic = page.get_by_role("row", name="Logistic (default)")
+    expect(logistic).to_contain_text(f"{expected['auc']:.3f}")
     guessing = page.get_by_role("row", name="Always guessing")
     expect(guessing).to_contain_text(f"{expected['no_information_rate']:.1%}")
     assert_plots_drawn(page, 2)
@@ -99,16 +100,26 @@ def test_a_faulty_column_is_named_and_the_corrected_file_can_be_chosen_again(pag
     frame.with_columns(pl.col("Records").replace({"yes": "Y", "no": "N"})).write_csv(path)
     choose(page, path)
     expect(page.locator(".flagged")).to_contain_text("In 100 rows, Records has a category")
-    expect(page.get_by_text("looks better on rows that it was trained on")).to_be_visible()
 
     frame.write_csv(path)
     choose(page, path)
     expect(page.locator(".matrix")).to_have_count(3)
     expect(page.get_by_text("Records has a category")).to_have_count(0)
+    expect(page.get_by_text("looks better on rows that it was trained on")).to_be_visible()
+
+
+def test_a_dropped_file_of_good_loans_alone_has_matrices_and_no_auc(page, api):
+    page.goto(f"{api.base_url}/#evaluate")
+    transfer = page.evaluate_handle("new DataTransfer()")
+    text = sample().filter(Status="good").head(5).write_csv()
+    transfer.evaluate("(transfer, text) => transfer.items.add(new File([text], 'good.csv'))", text)
+    page.locator(".drop").dispatch_event("drop", {"dataTransfer": transfer})
+    expect(page.get_by_text("Gini and AUC need both")).to_be_visible()
+    expect(page.locator(".matrix")).to_have_count(3)
 
 
 def test_the_encoding_and_the_decimal_mark_are_asked_for_in_the_forms_words(page, api, file):
-    page.expected_errors = ["422"]
+    page.expected_errors = ["415", "422"]
     frame = sample().head(20).with_columns(Amount=pl.lit("1.200"), Town=pl.lit("Mataró"))
     page.goto(f"{api.base_url}/#evaluate")
     choose(page, file(frame.write_csv(separator=";").encode("cp1252")))
@@ -139,6 +150,7 @@ def test_another_version_is_tested_against_the_live_one(page, lender, lender_cop
         choose(page, file(sample().select("Age", "Time", "Status")))
         expect(page.get_by_text("Results of v3")).to_be_visible()
         expect(page.get_by_role("alert")).to_contain_text("v2 cannot read this file")
+        expect(page.locator(".matrix")).to_have_count(3)
 
 
 def test_many_classes_have_counts_a_key_and_figures_by_class(page, models, file):

@@ -73,7 +73,7 @@ def test_any_version_opens_beside_the_live_one_with_its_rules(page, models, file
         expect(cells_of(page, "Income")).to_have_count(0)
         expect(cells_of(page, "Rules").first).to_contain_text("Decline if Age is below 21")
 
-        tested, untested = page.locator(".rules tbody tr").all()
+        tested, untested = page.locator(".rule-results tbody tr").all()
         expect(tested).to_contain_text(f"{MARKUP}{overview['rule_results'][0]['caught']} of 400")
         expect(untested).to_contain_text("could not be tested")
         expect(page.get_by_text(overview["policy_notes"][0])).to_be_visible()

@@ -51,7 +51,7 @@ def test_the_page_shows_what_the_service_says_of_the_whole_live_model(page, book
     counts = evaluation["confusion_matrix"]["counts"]
     expect(page.locator(".matrix td")).to_have_text([str(n) for row in counts for n in row])
     expect(stat(page, "Overrides")).to_have_text("1")
-    expect(page.locator(".groups")).to_contain_text(f"gender: {MARKUP}")
+    expect(page.locator("table.groups")).to_contain_text(f"gender: {MARKUP}")
     assert page.locator("main u").count() == 0
     assert_plots_drawn(page, 5)
     assert_fits_phone(page)
@@ -73,12 +73,12 @@ def test_a_filter_survives_a_reload_and_twenty_decisions_are_too_few_to_judge(pa
     page.goto(f"{book.base_url}/#monitor")
     expect(page.get_by_text("Drift: clear")).to_be_visible()
     page.get_by_label("From (UTC)").fill("2021-03-01")
-    assert page.locator(".check").count() == 0
+    assert page.locator(".monitor-check").count() == 0
     page.get_by_label("From (UTC)").press("Enter")
     page.reload()
     expect(page.get_by_label("From (UTC)")).to_have_value("2021-03-01")
     expect(stat(page, "Recorded")).to_have_text("20")
-    expect(page.locator(".check b")).to_have_text(
+    expect(page.locator(".monitor-check b")).to_have_text(
         ["Drift: too few to judge", "Defaults: too few to judge"]
     )
 
@@ -116,7 +116,7 @@ def test_after_a_promotion_a_link_leads_to_the_earlier_decisions_and_their_alarm
         page.get_by_role("button", name="Refresh the page").click()
         expect(page.get_by_text("no recorded decisions by v3")).to_be_visible()
         page.get_by_role("link", name="60 decisions by v2").click()
-        expect(page.locator(".check.alarm")).to_contain_text("Income has drifted")
+        expect(page.locator(".monitor-check.alarm")).to_contain_text("Income has drifted")
 
 
 def test_the_first_releases_decisions_still_show(page, tmp_path):

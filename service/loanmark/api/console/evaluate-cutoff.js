@@ -3,7 +3,7 @@ import { card, emptyState, field, loadInto, setRemark, subtitle } from "./compon
 import { readNumber, writeNumber } from "./typed-numbers.js";
 
 const { el, note, grid, formatCount, formatPercent } = Draw;
-const { confusionMatrices, rocCurves } = PerformanceCharts;
+const { confusionMatrices, rocCurves, calibrationCurves } = PerformanceCharts;
 
 /** How long the cut-off must rest before the file is sent again. */
 const PAUSE_MS = 250;
@@ -60,8 +60,8 @@ export function cutoffCard({ version, policy }, upload, cutoff) {
     el("div", { class: "cutoff" }, field("Cut-off (%)", box), field("Move the cut-off", slider)),
     policy &&
       note(
-        `The policy declines from ${formatPercent(policy.decline_from)}. A cut-off here leaves ` +
-          "out its referrals and rules, and changes nothing in it.",
+        `The policy declines from ${formatPercent(policy.decline_from)}. This cut-off is only a ` +
+          "trial: it has no referrals or rules, and does not change the policy.",
       ),
     output,
   );
@@ -81,7 +81,7 @@ function resultsAt(percentage, evaluations) {
       `Always guessing is right on ${formatPercent(guessingAccuracy)}.`,
     ),
     confusionMatrices(evaluations, matrixCaption),
-    roc && grid([rocCurves(evaluations)]),
+    grid([roc && rocCurves(evaluations), calibrationCurves(evaluations)]),
   ];
 }
 

@@ -13,16 +13,13 @@ const MAX_FLAGGED_COLUMNS = 10;
 export async function evaluationResults({ overview, live, upload, cutoff }) {
   const { evaluations, default_model: model, notes = [] } = await upload.post("evaluate/compare");
   const evaluation = evaluations.find((each) => each.model === model);
-  const calibration = calibrationCurves(evaluations);
   return [
     flaggedNotice(evaluation),
     [...rowWarnings(evaluation), ...notes].map(notice),
     resultsCard(evaluation, upload.name, overview),
     overview.version !== live.version && againstLiveCard(overview, live, upload),
     card({ title: `The models of ${overview.version}` }, modelTable(evaluations, model)),
-    evaluation.positive
-      ? [cutoffCard(overview, upload, cutoff), card({ title: "Calibration" }, grid([calibration]))]
-      : classCards(evaluations, calibration),
+    evaluation.positive ? cutoffCard(overview, upload, cutoff) : classCards(evaluations),
   ];
 }
 
@@ -43,8 +40,8 @@ function flaggedNotice({ flagged_rows: flagged, flagged_columns: columns, rows, 
     el("b", {}, `Values unlike any in training, in ${share}.`),
     el("ul", {}, items),
     decisions && "The policy refers such rows, unless a rule declines them. ",
-    "If the file writes a column differently from the training table, the figures below are " +
-      "wrong: correct it and choose it again.",
+    "A few are normal. Many usually mean that the file writes a column differently from the " +
+      "training table, and then the figures below are wrong: correct it and choose it again.",
   );
 }
 
@@ -159,14 +156,14 @@ function versionComparison({ evaluation, against, difference }) {
   ];
 }
 
-function classCards(evaluations, calibration) {
+function classCards(evaluations) {
   const caption = ({ accuracy }) => `Right on ${formatPercent(accuracy)} of rows.`;
   return [
     card({ title: "Confusion matrices" }, confusionMatrices(evaluations, caption)),
     card(
       { title: "Figures by class" },
       figuresByClass(evaluations),
-      grid([aucByClass(evaluations), calibration]),
+      grid([aucByClass(evaluations), calibrationCurves(evaluations)]),
     ),
   ];
 }

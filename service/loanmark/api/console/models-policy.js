@@ -94,5 +94,5 @@ function rulesTable(rules) {
     formatCount(rule.unchecked),
   ]);
   const headings = ["Rule", "Reason given", "Caught", "Defaults among them", "Blank, so unchecked"];
-  return table(headings, rows, "rules");
+  return table(headings, rows, "rule-results");
 }

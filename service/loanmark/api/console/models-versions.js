@@ -13,7 +13,7 @@ export function versionsCard(versions, overview) {
   const hasTwoClasses = (summary) => summary.gini != null;
   const guaranteeNames = pluck(overview.guarantees, "name");
   const columns = {
-    "Created (UTC)": (summary) => el("time", {}, formatTimestamp(summary.created)),
+    "Created (UTC)": (summary) => formatTimestamp(summary.created),
     "Training rows": (summary) => formatCount(summary.rows),
     "Default model": (summary) => modelTitle(summary.default_model),
     "Measured on": (summary) => (summary.measured_on === "test" ? "held-out rows" : "folds"),

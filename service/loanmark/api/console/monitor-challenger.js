@@ -26,7 +26,7 @@ export function challengerCard(replay) {
       replay.training_rows > 0 &&
         notice(
           `${version} was trained on ${formatCount(replay.training_rows)} of those, which ` +
-            "flatters its AUC.",
+            "can flatter its AUC.",
         ),
       swapTable(replay),
       note("Reviews play no part. Few of the newly approved were lent to, so few have an outcome."),

@@ -2,7 +2,7 @@
 import { addressOf } from "./address.js";
 import { card, stat, statRow } from "./components.js";
 import { counted } from "./figures.js";
-import { loanTable } from "./monitor-outcomes.js";
+import { loanTable, monthAxis } from "./monitor-outcomes.js";
 
 const { GOOD, BAD, REFER, GREY, INK, el, note, table, figure, grid, indices, pluck } = Draw;
 const { formatCount, formatPercent, categoryAxis, plot } = Draw;
@@ -38,7 +38,7 @@ function decisionsByMonth({ months, vintages }) {
     hoverinfo: "y+name",
   }));
   const chart = plot(bars, {
-    x: { ...categoryAxis(allMonths), title: "Month (UTC)" },
+    x: monthAxis(vintages),
     y: { title: "Decisions" },
     barmode: "stack",
     height: 320,
@@ -98,7 +98,7 @@ export function reviewsCard({ referrals, ...overrides }, { version, since, until
       stat("Override rate", formatPercent(overrides.rate)),
     ),
     note(
-      `An override is a review that goes against one of the model's approvals or declines, which ` +
+      "An override is a review that goes against one of the model's approvals or declines, which " +
         `number ${formatCount(overrides.decisions)}. Officers declined ` +
         `${counted(overrides.approvals_declined, "approval")} and approved ` +
         `${counted(overrides.declines_approved, "decline")}.`,

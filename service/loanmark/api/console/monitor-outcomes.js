@@ -4,7 +4,7 @@ import { counted, formatAucInterval } from "./figures.js";
 
 const { GREY, BAD, note, table, figure, grid, indices, pluck, categoryAxis, plot } = Draw;
 const { formatCount, formatDecimal, formatPercent, modelTitle } = Draw;
-const { confusionMatrices, rocCurves, calibrationCurves } = PerformanceCharts;
+const { confusionMatrix, rocCurves, calibrationCurves } = PerformanceCharts;
 
 /** Live accuracy, AUC and the matrix. `check` is the verdict on the defaults. */
 export function outcomesCard(outcomes, check) {
@@ -13,11 +13,15 @@ export function outcomesCard(outcomes, check) {
   if (!evaluation) {
     return card({ title }, emptyState("No outcomes are in yet. POST /outcomes attaches them."));
   }
-  const matrixCaption = () => "At a cut-off of 50%, as the accuracy is, whatever the policy.";
+  const matrix = figure(
+    "Confusion matrix",
+    "This and the accuracy are at a cut-off of 50%, whatever the policy.",
+    confusionMatrix(evaluation.confusion_matrix),
+  );
   const aside = subtitle(`${modelTitle(evaluation.model)}, on ${counted(outcomes.known, "loan")}`);
   return card(
     { title, aside },
-    check.status === "too_few" && notice("There are too few outcomes to rely on these figures."),
+    check.status === "too_few" && notice("There are too few outcomes to judge the defaults by."),
     statRow(
       stat("Defaults", formatCount(outcomes.observed_defaults)),
       stat("Expected", formatDecimal(outcomes.expected_defaults, 1), "secondary"),
@@ -31,8 +35,7 @@ export function outcomesCard(outcomes, check) {
         "so their AUC is usually lower.",
     ),
     note(`The p-value of the gap between the defaults and those expected is ${formatP(outcomes)}.`),
-    confusionMatrices([evaluation], matrixCaption),
-    grid([evaluation.roc && rocCurves([evaluation]), calibrationCurves([evaluation])]),
+    grid([matrix, evaluation.roc && rocCurves([evaluation]), calibrationCurves([evaluation])]),
   );
 }
 
@@ -47,6 +50,12 @@ export function vintagesCard(vintages) {
     grid([vintageChart(vintages)], "wide"),
     loanTable("Month (UTC)", rows, "vintages"),
   );
+}
+
+/** The axis of every month. Its labels lean left, since the last would not fit on the right. */
+export function monthAxis(vintages) {
+  const axis = categoryAxis(pluck(vintages, "month"));
+  return { ...axis, tickangle: -45, title: "Month of the decision (UTC)" };
 }
 
 /** A month without loans has null rates, which leave a gap. */
@@ -69,7 +78,7 @@ function vintageChart(vintages) {
     marker: { symbol: "square" },
   };
   const chart = plot([soFar, expected], {
-    x: { ...categoryAxis(pluck(vintages, "month")), title: "Month of the decision (UTC)" },
+    x: monthAxis(vintages),
     y: { tickformat: ".1~%", rangemode: "tozero", title: "Share of the month's loans" },
   });
   const caption =

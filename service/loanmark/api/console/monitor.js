@@ -136,7 +136,7 @@ function checksCard(summary, filter) {
   const checks = Object.entries(summary.checks).map(([name, { status, note }]) =>
     el(
       "p",
-      { class: `check ${status}` },
+      { class: `monitor-check ${status}` },
       el("b", {}, `${CHECK_TITLES[name]}: ${STATUS_TITLES[status]}`),
       note,
     ),

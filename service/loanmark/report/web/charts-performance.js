@@ -5,7 +5,7 @@
  */
 const PerformanceCharts = (() => {
   const { GOOD, BAD, GREY, BLUES, PERCENT_AXIS, el, figure, grid, indices, pluck, sum } = Draw;
-  const { table, formatCount, formatDecimal, formatPercent, modelTitle } = Draw;
+  const { note, table, formatCount, formatDecimal, formatPercent, modelTitle } = Draw;
   const { plot, plotLabel, categoryAxis, seriesColor, seriesLine } = Draw;
 
   const MAX_CLASSES_IN_TABLE = 5;
@@ -112,7 +112,7 @@ const PerformanceCharts = (() => {
     );
     const chart = plot([diagonal(), ...curves, ...marks], {
       showlegend: curves.length > 1,
-      x: { ...PERCENT_AXIS, title: "Good loans refused" },
+      x: { ...PERCENT_AXIS, title: "Good loans refused", range: [-0.02, 1.05] },
       y: { ...PERCENT_AXIS, title: "Defaults caught" },
     });
     const caption = [
@@ -149,7 +149,7 @@ const PerformanceCharts = (() => {
     const definitions =
       "Recall is the share of a class's rows that the model finds. Precision is how often it is " +
       "right when it predicts that class. AUC ranks the class against all the others.";
-    return [Draw.note(definitions), grid(figures)];
+    return [note(definitions), grid(figures)];
   }
 
   /** Every model's AUC for each class against the rest, for a target with many classes. */
@@ -224,6 +224,7 @@ const PerformanceCharts = (() => {
 
   return {
     confusionMatrices,
+    confusionMatrix,
     rocCurves,
     aucByClass,
     figuresByClass,
