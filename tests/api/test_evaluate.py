@@ -105,5 +105,5 @@ def test_two_versions_are_tested_on_the_same_rows_unless_their_labels_differ(len
 
         same_model = api.post("/evaluate/versions?version=v2&against=v1", **table).json()
         assert not same_model["difference"]["differs"]
-        for query, status in {"version=v4": 409, "version=v9": 404, "against=v1": 422}.items():
+        for query, status in {"version=v4": 409, "version=v9": 404, "decimal=x": 422}.items():
             assert api.post(f"/evaluate/versions?{query}", **table).status_code == status

@@ -14,7 +14,7 @@ def test_the_schema_has_this_lenders_fields_and_examples_that_work(lender_copy):
         assert schemas["Applicant"]["required"] == list(api.get("/models").json()["example"])
 
         post_paths = [path for path, methods in document["paths"].items() if "post" in methods]
-        assert len(post_paths) == 7
+        assert len(post_paths) == 8
         for path in post_paths:
             content = document["paths"][path]["post"]["requestBody"]["content"]
             schema_name = content["application/json"]["schema"]["$ref"].split("/")[-1]

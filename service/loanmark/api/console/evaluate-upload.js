@@ -23,6 +23,7 @@ const REWORDINGS = [
   [/^The body is one line.*/, "The file is one line, so it has no rows."],
   [/^The body is compressed.*/, "The file is a workbook, Parquet or compressed. Save it as CSV."],
   [/^A request may hold (\S+) rows.*/, "A file may hold $1 rows here. Use: loanmark evaluate"],
+  [/^A body .* (\S+) bytes.*/, "A file may have $1 bytes here. Use: loanmark evaluate"],
 ];
 
 const fileContents = new WeakMap();

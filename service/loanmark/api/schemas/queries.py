@@ -33,8 +33,8 @@ class ScoreQuery(BaseModel, frozen=True):
 class VersionsQuery(BaseModel, frozen=True):
     """The query of the route that compares two versions."""
 
-    version: str = Field(description="The version to evaluate.")
-    against: str | None = Field(None, description="By default, the live version.")
+    version: str | None = Field(None, description="The one to evaluate; by default, the live one.")
+    against: str | None = Field(None, description="Its rival; by default, the live one.")
     decimal: Mark | None = Field(None, description=DECIMAL_DESCRIPTION)
 
 
@@ -70,13 +70,7 @@ def query_parameters(query_type: type[BaseModel]) -> list[dict[str, Any]]:
         if "anyOf" in schema:  # a query cannot hold null, so only the other type is shown
             schema = schema["anyOf"][0]
         parameters.append(
-            {
-                "name": name,
-                "in": "query",
-                "required": query_type.model_fields[name].is_required(),
-                "description": description,
-                "schema": schema,
-            }
+            {"name": name, "in": "query", "description": description, "schema": schema}
         )
     return parameters
 
