@@ -5,7 +5,7 @@ import { counted } from "./figures.js";
 import { loanTable, monthAxis } from "./monitor-outcomes.js";
 
 const { GOOD, BAD, REFER, GREY, INK, el, note, table, figure, grid, indices, pluck } = Draw;
-const { formatCount, formatPercent, categoryAxis, plot } = Draw;
+const { formatCount, formatPercent, categoryAxis, namesHeight, plot } = Draw;
 
 const DECISION_SERIES = [
   { decision: "approve", name: "Approved", color: GOOD },
@@ -71,7 +71,7 @@ function driftChart({ score_drift: scoreDrift, drift: columnDrifts, checks }) {
   const chart = plot([bars, limits], {
     x: { title: "Population stability index" },
     y: categoryAxis(pluck(shown, "feature")),
-    height: 320,
+    height: Math.max(320, 60 + namesHeight(pluck(shown, "feature"))),
   });
   const caption = [
     isTooFew ? "There are too few decisions to judge." : "A bar past its mark is an alarm.",
