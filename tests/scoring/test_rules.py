@@ -170,9 +170,10 @@ def test_a_rule_can_name_a_category_that_training_never_saw(plain):
     assert 'No training row has "Boat" in Home.' in version.manifest.policy_notes
 
 
-def test_a_code_for_unknown_is_a_blank_and_is_never_compared(file):
+@pytest.mark.parametrize("declared", ["missing = [-9]", ""])
+def test_a_code_for_unknown_is_a_blank_and_is_never_compared(file, declared):
     frame = loans(1000).with_columns(loans(1000)["Rate"].scatter(np.arange(0, 1000, 8), -9))
-    trained = loanmark.train(frame, config=file(f"{HEAD}[columns.Rate]\nmissing = [-9]"))
+    trained = loanmark.train(frame, config=file(f"{HEAD}[columns.Rate]\n{declared}"))
     applicants = pl.DataFrame([SAFE | {"Rate": rate} for rate in (-9, 3, 9)])
 
     def decisions(*rules):

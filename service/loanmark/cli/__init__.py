@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from loanmark.cli import records, scoring, serving, training, versions
+from loanmark.cli import export, records, scoring, serving, training, versions
 from loanmark.cli.terminal import escape_unencodable_output, warn
 from loanmark.errors import LoanmarkError, Message, os_errors_explained
 
@@ -31,6 +31,7 @@ for command in (
     versions.policy,
     versions.config,
     versions.report,
+    export.export,
 ):
     app.command()(command)
 app.add_typer(records.app, name="records")

@@ -59,6 +59,10 @@ class _Term(Frozen):
     reason: str | None = None
     code: str | None = None
 
+    @property
+    def flags_blanks(self) -> bool:
+        return self.refers_blanks or not self.has_blanks
+
 
 class NumberTerm(_Term):
     """A quantity. A value below `low` or above `high` is out of the range of training. Unless it
@@ -158,9 +162,7 @@ class Terms:
         self._are_the_inputs = self.names == inputs.names[: len(terms)] and not self._extended
         self._low = np.array([[term.low] for term in terms], float)
         self._high = np.array([[term.high] for term in terms], float)
-        self._flags_blanks = np.array(
-            [[term.refers_blanks or not term.has_blanks] for term in terms]
-        )
+        self._flags_blanks = np.array([[term.flags_blanks] for term in terms])
         codes = [term.codes.values() if isinstance(term, NumberTerm) else () for term in terms]
         # Each term's first code, (terms, 1); then each one's next.
         self._codes = [np.array(nth)[:, None] for nth in zip_longest(*codes, fillvalue=np.nan)]

@@ -19,8 +19,11 @@ APPROVE, REFER, DECLINE = range(3)
 _LARGEST_AMOUNT = 1e15
 # Interest or the cost of collection can pass the amount itself, but more than this is a percentage.
 _LARGEST_SHARE = 3
-_POINTS_PER_LOG_ODDS = 20 / math.log(2)
-_POINTS_AT_EVEN_ODDS = 600 - _POINTS_PER_LOG_ODDS * math.log(50)
+POINTS_PER_LOG_ODDS = 20 / math.log(2)
+POINTS_AT_EVEN_ODDS = 600 - POINTS_PER_LOG_ODDS * math.log(50)
+# A score stops at this probability of either class.
+_LEAST_PROBABILITY = 1e-12
+MAX_SCORED_LOG_ODDS = -math.log(_LEAST_PROBABILITY)
 
 
 class Derived(Frozen):
@@ -177,6 +180,6 @@ def break_even(loss: float, margin: float) -> float:
 
 def points(probabilities: Array) -> Array:
     """The credit score: 600 at odds of 50 good to 1 bad, and 20 more for each doubling."""
-    logs = np.log(np.maximum(probabilities, 1e-12))
+    logs = np.log(np.maximum(probabilities, _LEAST_PROBABILITY))
     log_odds_of_good = logs[:, 1] - logs[:, 0]
-    return np.rint(100 * (_POINTS_AT_EVEN_ODDS + _POINTS_PER_LOG_ODDS * log_odds_of_good)) / 100
+    return np.rint(100 * (POINTS_AT_EVEN_ODDS + POINTS_PER_LOG_ODDS * log_odds_of_good)) / 100

@@ -69,7 +69,7 @@ class Explainer:
             )
             for group in groups
         ]
-        self._cases = _Cases(terms, _directions(model, learned))
+        self._cases = _Cases(terms, directions(model, learned))
 
     def reasons(
         self, values: Array, effects: Array, decisions: Array | None, limit: int
@@ -124,7 +124,7 @@ def _largest(sizes: Array, limit: int) -> Array:
     return (-sizes).argsort(axis=1, kind="stable")[:, :limit]
 
 
-def _directions(model: Model, learned: Mapping[str, Any]) -> list[Direction]:
+def directions(model: Model, learned: Mapping[str, Any]) -> list[Direction]:
     """Which way each term is at fault. That of a category means nothing."""
     log_odds = model.classifier.log_odds_sum()
     if log_odds and isinstance(model.transform, Standard):
@@ -142,13 +142,13 @@ def _directions(model: Model, learned: Mapping[str, Any]) -> list[Direction]:
 class _Cases:
     """The wordings of all terms in one list, and the lookup from a term's value to its wording."""
 
-    def __init__(self, terms: Terms, directions: list[Direction]) -> None:
+    def __init__(self, terms: Terms, term_directions: list[Direction]) -> None:
         self.wordings: list[Wording] = []
         self._is_category = np.array([isinstance(term, CategoryTerm) for term in terms])
         self._pivots = np.full(len(terms), np.nan)
         self._case_zero = np.zeros(len(terms), np.intp)
         special_values = []
-        for index, (term, direction) in enumerate(zip(terms, directions)):
+        for index, (term, direction) in enumerate(zip(terms, term_directions)):
             self._case_zero[index] = len(self.wordings) - BLANK_CASE
             self.wordings.append(wording.blank_wording(term))
             special = {}

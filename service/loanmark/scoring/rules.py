@@ -1,6 +1,6 @@
 """A policy's rules, and the columns that they and the amount are read from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from loanmark.arrays import Array
 from loanmark.errors import LoanmarkError, quoted
-from loanmark.features.terms import derive
+from loanmark.features.terms import NumberTerm, Term, derive
 from loanmark.schema.inputs import CategoryInput, DateInput, Input, Inputs, NumberInput
 from loanmark.schema.numerals import numbers_among
 from loanmark.schema.policy_config import Rule
@@ -60,12 +60,17 @@ class Rulebook:
     leave a rule unchecked, which refers.
     """
 
-    def __init__(self, policy: Policy, inputs: Inputs) -> None:
+    def __init__(self, policy: Policy, inputs: Inputs, terms: Sequence[Term]) -> None:
         self._policy = policy
         self._inputs = inputs
         self._positions = {name: position for position, name in enumerate(inputs.names)}
         self._names = policy.as_config().column_names
-        self.checks = [_check(rule, self._column(rule.column)) for rule in policy.rules]
+        # Training may have found codes for unknown that the config does not name.
+        self._found_codes = {t.name: t.codes.values() for t in terms if isinstance(t, NumberTerm)}
+        self.checks = [
+            _check(rule, self._column(rule.column), self._codes(rule.column))
+            for rule in policy.rules
+        ]
         for name in dict.fromkeys(rule.column for rule in policy.rules):
             if not any(rule.blank for rule in policy.rules if rule.column == name):
                 self.checks.append(self._blank_check(name))
@@ -101,6 +106,11 @@ class Rulebook:
             return NumberInput(name=name, label=derived.label, typical=0, has_blanks=True)
         return self._inputs.columns[self._positions[name]]
 
+    def _codes(self, name: str) -> tuple[float, ...]:
+        """The values of a column's codes for unknown."""
+        codes = [*self._column(name).unknown_values, *self._found_codes.get(name, ())]
+        return tuple(dict.fromkeys(codes))
+
     def _values_of(self, name: str, input_values: Array) -> Array:
         derived = self._policy.derived.get(name)
         if derived is None:
@@ -118,11 +128,11 @@ class Rulebook:
             "text": f"{column.label or name} is missing, so a rule could not be checked",
             "code": None,
         }
-        codes = tuple(code for code in column.unknown_values if code not in named)
+        codes = tuple(code for code in self._codes(name) if code not in named)
         return Check(said, among=codes, takes_blanks=True)
 
 
-def _check(rule: Rule, column: Input) -> Check:
+def _check(rule: Rule, column: Input, codes: tuple[float, ...]) -> Check:
     said: AppliedRule = {
         "decision": rule.decision,
         "feature": rule.column,
@@ -130,14 +140,14 @@ def _check(rule: Rule, column: Input) -> Check:
         "code": rule.code,
     }
     if rule.blank:
-        return Check(said, among=column.unknown_values, takes_blanks=True)
+        return Check(said, among=codes, takes_blanks=True)
     if isinstance(column, DateInput):
         raise _refusal(rule, "it holds dates. Name a column derived by years_between")
     if rule.one_of:
         return Check(said, among=tuple(_input_value(text, rule, column) for text in rule.one_of))
     if isinstance(column, CategoryInput):
         raise _refusal(rule, "it is read as categories. List them in one_of")
-    return Check(said, below=rule.below, above=rule.above, codes=column.unknown_values)
+    return Check(said, below=rule.below, above=rule.above, codes=codes)
 
 
 def _input_value(text: str, rule: Rule, column: NumberInput | CategoryInput) -> float:

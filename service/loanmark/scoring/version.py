@@ -198,7 +198,7 @@ class Version:
         """The policy's rules and amount, if it has either."""
         policy = self.manifest.policy
         if policy and (policy.rules or policy.amount):
-            return Rulebook(policy, self.manifest.inputs)
+            return Rulebook(policy, self.manifest.inputs, self.manifest.terms)
         return None
 
     @cached_property

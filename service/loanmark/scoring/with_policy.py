@@ -7,6 +7,7 @@ import numpy as np
 
 from loanmark.arrays import Array
 from loanmark.errors import ConflictError, Option, suggestion
+from loanmark.features.terms import Term
 from loanmark.schema.inputs import CategoryInput, Input, Inputs
 from loanmark.schema.roles import Role
 from loanmark.scoring import policy_inputs, rule_results
@@ -44,9 +45,9 @@ def with_policy(version: Version, policy: Policy | None, like: Sequence[Input] =
         past = version.past_loans()
         known = [*(past.columns if past else ()), *like, *manifest.inputs.columns]
         inputs = policy_inputs.inputs_with(policy, manifest, known)
-        Rulebook(policy, inputs)  # refuses a rule that does not suit its column
+        Rulebook(policy, inputs, manifest.terms)  # refuses a rule that does not suit its column
         kept = _kept_values(past, inputs, manifest)
-        backtests, results = _tested(policy, inputs, kept, backtests)
+        backtests, results = _tested(policy, inputs, manifest.terms, kept, backtests)
         notes = list(_notes(policy, inputs, kept, manifest))
 
     out_of_fold, held_out = backtests[0], backtests[1] if len(backtests) > 1 else None
@@ -80,11 +81,16 @@ def _kept_values(past: PastLoans | None, inputs: Inputs, manifest: Manifest) -> 
 
 
 def _tested(
-    policy: Policy, inputs: Inputs, kept: dict[str, Array], backtests: list[Backtest]
+    policy: Policy,
+    inputs: Inputs,
+    terms: Sequence[Term],
+    kept: dict[str, Array],
+    backtests: list[Backtest],
 ) -> tuple[list[Backtest], list[RuleResults]]:
     """The backtests under the rules and amounts that can be tested, and each rule's results."""
     testable = policy.restricted_to(kept)
-    rulebook = Rulebook(testable, Inputs(columns=[c for c in inputs.columns if c.name in kept]))
+    kept_inputs = Inputs(columns=[column for column in inputs.columns if column.name in kept])
+    rulebook = Rulebook(testable, kept_inputs, terms)
     values = rulebook.values(np.array(list(kept.values())))
     caught = rulebook.caught(values)
     defaulted = np.concatenate([backtest.defaulted for backtest in backtests])
