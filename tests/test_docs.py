@@ -91,6 +91,12 @@ def test_the_report_page_writes_a_report(tmp_path):
     assert "What needs attention" in (tmp_path / "report.html").read_text()
 
 
+def test_the_exports_are_written(tmp_path):
+    shutil.copy(SAMPLE, tmp_path / "loans.csv")
+    run_examples("docs/export.md", tmp_path)
+    assert {"score.sql", "points.xlsx"} <= {path.name for path in tmp_path.iterdir()}
+
+
 def test_the_walk_through_prints_what_it_shows(tmp_path):
     shutil.copy(ROOT / "docs/export.csv", tmp_path)
     run_examples("docs/training.md", tmp_path)
@@ -123,5 +129,5 @@ def test_every_setting_is_documented():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_to_a_file(page):
-    links = re.findall(r"\]\(([^)#]+)", page.read_text())
+    links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []

@@ -47,10 +47,11 @@ def cells_step(inputs: Inputs) -> Step:
     return Step("cells", "Each cell as text, in lower case.", dict(zip(cell_names(inputs), texts)))
 
 
-def input_steps(inputs: Inputs) -> list[Step]:
+def input_steps(inputs: Inputs, *, has_try_cast: bool) -> list[Step]:
     cells, names = cell_names(inputs), input_names(inputs)
     values = {
-        names[column.name]: _value(column, cell) for column, cell in zip(inputs.columns, cells)
+        names[column.name]: _value(column, cell, has_try_cast)
+        for column, cell in zip(inputs.columns, cells)
     }
     readable = [
         f"({names[column.name]} IS NOT NULL OR {is_in(cell, _blanks(column))})"
@@ -65,12 +66,12 @@ def input_steps(inputs: Inputs) -> list[Step]:
     return [*steps, Step("checked", comment, {IS_READABLE: check})]
 
 
-def _value(column: Input, cell: str) -> str:
+def _value(column: Input, cell: str, has_try_cast: bool) -> str:
     if isinstance(column, CategoryInput):
         return _category(column, cell)
     if isinstance(column, DateInput):
         return _date(column, cell)
-    return _number(column, cell)
+    return _number(column, cell, has_try_cast)
 
 
 def _blanks(column: NumberInput | DateInput) -> list[str]:
@@ -137,26 +138,32 @@ def _date(column: DateInput, cell: str) -> str:
     )
 
 
-def _number(column: NumberInput, cell: str) -> str:
+def _number(column: NumberInput, cell: str, has_try_cast: bool) -> str:
     digits = _without_unit(column, cell)
-    value = double(digits)
+    if has_try_cast:  # which is several times faster, but also takes "nan" and "inf"
+        value = f"TRY_CAST({digits} AS DOUBLE)"
+        is_number = f"ABS({value}) < 1e308"
+    else:
+        value, is_number = double(digits), _is_number(digits)
     if Numeral({}, column.unit).has_word_unit:  # as in "< 1 year"
         bounds = [(f"{cell} LIKE '<%'", "-0.5e0"), (f"{cell} LIKE '>%'", "0.5e0")]
         value += f" + {' '.join(case(bounds, '0').split())}"
     value = syntax.without(value, numbers_among(column.blank_codes))
+    words = [
+        (is_in(cell, _spellings([word])), number(code)) for word, code in column.word_codes.items()
+    ]
+    return double(case([*words, (is_number, value)]))
 
-    # SQLite would cast any text, and keep just the digits that it begins with.
+
+def _is_number(digits: str) -> str:
+    """The test of a text. SQLite would cast any, and keep just the digits that it begins with."""
     exponent = f"RTRIM(LTRIM(LTRIM({digits}, '+-'), '{string.digits}.'), {_DIGITS})"
     tests = [
         f"{exponent} IN ('', 'e', 'e+', 'e-')",
         f"{digits} NOT LIKE '%.%.%'",
         f"RTRIM({digits}, '+-.e') <> ''",
     ]
-    is_number = f"\n{syntax.INDENT}AND ".join(tests)
-    words = [
-        (is_in(cell, _spellings([word])), number(code)) for word, code in column.word_codes.items()
-    ]
-    return double(case([*words, (is_number, value)]))
+    return f"\n{syntax.INDENT}AND ".join(tests)
 
 
 def _without_unit(column: NumberInput, cell: str) -> str:

@@ -16,7 +16,7 @@ from loanmark.scoring.scorecard import Scorecard
 
 # These read the query as it is written here.
 PLAIN_DIALECTS = ("sqlite", "postgres")
-# These can leave columns out of a `*`, and so need no join.
+# These can leave columns out of a `*`, and so need no join. They also have TRY_CAST.
 STREAMING_DIALECTS = ("duckdb", "spark", "databricks", "snowflake", "bigquery")
 # PostgreSQL allows 1,664 columns, and the query makes up to six for each input.
 MAX_INPUTS = 250
@@ -34,7 +34,8 @@ def select(
         )
     scores = ScoreSteps(card)
     explained = ReasonSteps(card, scores, reasons)
-    steps = [*input_steps(manifest.inputs), *scores.steps(), *explained.steps()]
+    inputs = input_steps(manifest.inputs, has_try_cast=dialect in STREAMING_DIALECTS)
+    steps = [*inputs, *scores.steps(), *explained.steps()]
     steps = [step for step in steps if step.columns]
     results = scores.results() | explained.results() | scores.further_results()
 
