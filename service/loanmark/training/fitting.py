@@ -63,12 +63,16 @@ class TrainingRows:
 
     def matrix(self, transform: Transform) -> Array:
         """These rows as a classifier takes them, (rows, matrix columns)."""
+        return design_matrix(transform, self.terms, self.values)
 
-        def transform_block(rows: slice) -> Array:
-            values = self.values[:, rows]
-            return transform.apply(values, self.terms.flags(values))
 
-        return stacked(transform_block, blocks(len(self.y), len(transform.average)))
+def design_matrix(transform: Transform, terms: Terms, values: Array) -> Array:
+    """Term values, (terms, rows), under a transform. It works a block of rows at a time."""
+
+    def transform_block(rows: slice) -> Array:
+        return transform.apply(values[:, rows], terms.flags(values[:, rows]))
+
+    return stacked(transform_block, blocks(values.shape[1], len(transform.average)))
 
 
 Transforms = dict[TransformName, Transform]
