@@ -43,6 +43,22 @@ def result_cells(page, heading):
     return page.locator("#results tr", has_text=heading).locator("td + td")
 
 
+def test_the_points_table_is_the_exported_one(page, lender, tmp_path):
+    open_report(page, lender, tmp_path)
+    lender.ok("export", "--format", "points", "--output", tmp_path / "points.csv")
+    exported = pl.read_csv(tmp_path / "points.csv")
+    expect(page.locator("#points tbody tr")).to_have_count(len(exported) - 1)
+    rent = exported.filter(values="rent").row(0, named=True)
+    expect(page.locator("#points tr", has_text="rent").last.locator("td")).to_have_text(
+        [
+            "rent",
+            f"{rent['points']:.1f}",
+            f"{rent['share_of_loans']:.1%}",
+            f"{rent['default_rate']:.1%}",
+        ]
+    )
+
+
 def test_the_sections_come_in_order_and_the_route_gives_the_same_file(page, lender, api, tmp_path):
     open_report(page, lender, tmp_path)
     texts = {
@@ -56,6 +72,7 @@ def test_the_sections_come_in_order_and_the_route_gives_the_same_file(page, lend
         "history": "This version's are shaded",
         "comparison": "cut-off of 50%",
         "limits": "no claim about any law",
+        "points": "A score is",
         "terms": "Lower is better",
         "appendix": "Decision regions",
     }

@@ -13,7 +13,9 @@ from loanmark.report.details import describe_model
 from loanmark.report.overview import describe_version
 from loanmark.schema.roles import Role
 from loanmark.scoring.findings import gini_interval, missing_guarantees
+from loanmark.scoring.points_table import points_table
 from loanmark.scoring.policy_results import PolicyResults, policy_results
+from loanmark.scoring.scorecard import scorecard
 from loanmark.scoring.version import Version
 from loanmark.store.history import Promotion
 
@@ -35,6 +37,7 @@ def render(version: Version, history: Sequence[Promotion]) -> str:
     manifest, config = version.manifest, version.manifest.config
     files = [*chart_files(), FOLDER / "report.css", FOLDER / "report.js"]
     overview = describe_version(version, [version.name])
+    has_points = version.models[manifest.default_model].is_additive
     template = _environment().get_template("report.html")
     return template.render(
         about=to_jsonable_python(overview),  # the template also embeds it as JSON
@@ -42,6 +45,7 @@ def render(version: Version, history: Sequence[Promotion]) -> str:
         results=_results(version),
         attention=needs_attention(manifest, overview["notes"]),
         scored=manifest.terms,
+        points=points_table(scorecard(version)) if has_points else [],
         config=config_text(version),
         is_config_recovered=config is None,
         is_lending=config is None or config.lending,
