@@ -21,7 +21,7 @@ from tests.report.support import (
 )
 from tests.support import ON_STATUS, clouds, loans, serve
 
-UNTITLED_AXES = """() => [...document.querySelectorAll("#effects .plot, #policy .plot")]
+UNTITLED_AXES = """() => [...document.querySelectorAll(".plot")]
     .filter((plot) => !plot.querySelector(".xtitle") || !plot.querySelector(".ytitle"))
     .map((plot) => plot.ariaLabel)"""
 
