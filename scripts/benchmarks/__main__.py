@@ -32,6 +32,7 @@ BENCHMARKS = {
     "alarm": Benchmark("benchmarks.default_alarm"),
     "listing": Benchmark("benchmarks.listing"),
     "commands": Benchmark("benchmarks.commands"),
+    "scoring": Benchmark("benchmarks.scoring"),
     "sql": Benchmark("benchmarks.sql"),
     "scale": Benchmark("benchmarks.scale"),
     "tour": Benchmark("benchmarks.routes_and_commands"),

@@ -1,28 +1,20 @@
-"""Time and memory of `loanmark train` and `loanmark score` against scikit-learn scripts.
+"""Time and memory of `loanmark train` against a scikit-learn script.
 
 Both sides are timed as whole processes, so start-up counts.
 """
 
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
-import polars as pl
-
-from benchmarks import synthetic
 from benchmarks.harness.arguments import read_arguments
-from benchmarks.harness.environments import SAMPLE_LOANS, peer_program
+from benchmarks.harness.environments import peer_program
 from benchmarks.harness.results import print_table, record_ratio
 from benchmarks.harness.timing import ProcessRun, fastest_run, run_loanmark, run_process
 
 TAIWAN_TARGET = "default payment next month"
 TRAINING_REPEATS = 3
-# Each size of file to score, smallest first, with its target ratio if it has one.
-SCORING_TARGETS = {1000: None, 500_000: None, 5_000_000: 5}
 
 MIN_PEER_AUC = 0.7
-# The two sides fit different models, so their predictions only mostly agree.
-MIN_AGREEMENT = 0.85
 
 
 def run_peer_script(module: str, *arguments: object, repeats: int = 1) -> ProcessRun:
@@ -57,41 +49,8 @@ def compare_training(taiwan: Path) -> list[str]:
     return comparison_row("`train` on taiwan", fastest_run(our_runs), peer, target=2)
 
 
-def check_agreement(our_file: str, peer_file: str) -> None:
-    """Fail unless both scored the same IDs in the same order, with mostly the same predictions."""
-    ours = pl.read_csv(our_file)
-    peer = pl.read_csv(peer_file)
-    assert ours["id"].equals(peer["id"])
-    assert (ours["prediction"] == peer["prediction"]).mean() > MIN_AGREEMENT
-
-
-def compare_scoring() -> Iterator[list[str]]:
-    run_loanmark("train", SAMPLE_LOANS, "--target", "Status", "--positive", "bad")
-    run_peer_script("export_model", "sklearn", SAMPLE_LOANS, "Status", "Marital")
-
-    for row_count, target in SCORING_TARGETS.items():
-        file = synthetic.write_loans(row_count)
-        ours = run_loanmark("score", file, "--output", "ours.csv", repeats=3)
-        peer = run_peer_script("sklearn_score", file, "peer.csv", repeats=2)
-        check_agreement("ours.csv", "peer.csv")
-        yield comparison_row(f"`score`, {row_count:,} rows", ours, peer, target)
-
-    # The last two rows reuse the largest file, and the peer's run on it.
-    ours = run_loanmark("score", file, "--output", "ours.csv", "--reasons", "4", repeats=2)
-    yield comparison_row("The same, and we add four reasons", ours, peer)
-
-    pl.scan_csv(file).sink_parquet("loans.parquet")
-    ours = run_loanmark("score", "loans.parquet", "--output", "ours.parquet", repeats=2)
-    yield ["The same, Parquet to Parquet", ours.time_and_memory(), "", ""]
-
-
-def compare_commands(data: Path) -> Iterator[list[str]]:
-    yield compare_training(data / "taiwan.csv")
-    yield from compare_scoring()
-
-
 def main() -> None:
-    rows = compare_commands(read_arguments().data)
+    rows = [compare_training(read_arguments().data / "taiwan.csv")]
     print_table("Commands", ["Work", "loanmark", "scikit-learn", "Ratio"], rows)
 
 
