@@ -121,3 +121,10 @@ def test_a_policy_needs_two_classes_and_a_model_that_gives_reasons(models, file)
     assert "two classes" in models.refused("policy", "--loss", 5, "--margin", 1)
     models.train(file(loans()), *ON_STATUS, "--default-model", "knn")
     assert "gives no reasons" in models.refused("policy", "--loss", 5, "--margin", 1)
+
+
+@pytest.mark.parametrize(("feature", "warns"), [("Home", True), ("Rate", False)])
+def test_only_tied_risks_bring_the_note_on_the_share_referred(feature, warns, models, file):
+    models.train(file(loans()), *ON_STATUS, "--features", feature)
+    printed = models.ok("policy", "--loss", 7, "--margin", 3, "--refer-share", 0.1)
+    assert ("few different risks" in printed) == warns

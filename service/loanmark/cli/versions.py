@@ -104,7 +104,9 @@ def policy(
     for remark in dict.fromkeys(dropped):
         say(f"\n{remark}")
     refers = is_new and loaded.manifest.policy and loaded.manifest.policy.refer_share
-    if refers and len(set(risks.tolist())) < 100 * loaded.manifest.data.folds:
+    # A small table has few risks too, but the share is missed only where many rows share one.
+    few_risks = min(100 * loaded.manifest.data.folds, len(risks) / 2)
+    if refers and len(set(risks.tolist())) < few_risks:
         say("The model gives few different risks, so the share referred can be far from yours.")
     if config:
         say("\nOnly the config's [policy] is applied. Any other change in it needs loanmark train.")

@@ -23,8 +23,11 @@ def training(manifest: Manifest) -> None:
     for note in manifest.notes:
         say(f"Note: {note}")
     _left_out(manifest)
+    title = "The strongest columns"
+    if manifest.config is None or manifest.config.lending:
+        title += ". Was each one known when the loan was made? If not, --exclude it."
     table(
-        "The strongest columns. Was each one known when the loan was made? If not, --exclude it.",
+        title,
         ["column", "AUC alone"],
         [[column.name, figure(column.auc, ".3f")] for column in manifest.strongest],
     )
