@@ -67,7 +67,7 @@ def test_nginx_waits_longer_than_the_slowest_route():
 
 
 def test_the_compose_instructions_keep_the_first_password(postgres, tmp_path, monkeypatch):
-    page = (ROOT / "docs/postgresql.md").read_text()
+    page = (ROOT / "docs/containers.md").read_text()
     (script,) = re.findall(r"(?s)## Compose\n.*?```sh\n(.*?)```", page)
     secrets_file = tmp_path / "scripts/deploy/.env"
     secrets_file.parent.mkdir(parents=True)

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
@@ -16,15 +17,18 @@ from tests.support import (
     ON_STATUS,
     ROOT,
     SAMPLE,
+    Models,
     assert_holds,
     clean_environment,
     free_port,
     loans,
     program,
+    public,
+    serve,
     started,
 )
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(?s)```sh\n(.*?)```\n(?:```(text|json)\n(.*?)```)?")
 
 
@@ -52,25 +56,46 @@ def test_the_demo_prints_a_curl_line_that_gets_a_decision(demo):
     assert json.loads(shell(line, ROOT).stdout)["decision"] == "approve"
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/api.md", "docs/decisions.md", "docs/records.md"]
-)
-def test_the_requests_work_against_the_demo(demo, page):
+def assert_prints(done, language, shown, decimals):
+    """A JSON reply may be shown in part and rounded. In text, `...` stands for anything."""
+    assert done.returncode == shown.startswith("Error"), done
+    if language == "json":
+        rounded = json.loads(done.stdout, parse_float=lambda text: round(float(text), decimals))
+        assert_holds(rounded, json.loads(shown))
+    else:
+        pattern = ".*".join(re.escape(" ".join(part.split())) for part in shown.split("..."))
+        assert re.search(pattern, " ".join((done.stdout + done.stderr).split())), done
+
+
+def run_examples(page, folder, server=None, decimals=2):
+    """Run a page's `sh` blocks in order. `loanmark serve` runs on a free port until the end."""
     examples = EXAMPLE.findall((ROOT / page).read_text())
     assert examples
-    for script, _, shown in examples:
-        done = shell(script.replace(":8000", f":{demo.port}"), ROOT)
-        assert done.returncode == 0, done
-        if shown:
-            rounded = json.loads(done.stdout, parse_float=lambda n: round(float(n), 2))
-            assert_holds(rounded, json.loads(shown))
+    with ExitStack() as stack:
+        for script, language, shown in examples:
+            if script == "loanmark serve\n":
+                server = stack.enter_context(serve(Models(folder / "models")))
+                continue
+            on_port = script.replace(":8000", f":{server.port}") if server else script
+            assert_prints(shell(on_port, folder), language, shown, decimals)
 
 
-def run_examples(page, folder):
-    for script, _, shown in EXAMPLE.findall((ROOT / page).read_text()):
-        done = shell(script, folder)
-        assert done.returncode == shown.startswith("Error"), done
-        assert " ".join(shown.split()) in " ".join((done.stdout + done.stderr).split())
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/api.md", "docs/monitoring.md", "docs/records.md"]
+)
+def test_the_requests_work_against_the_demo(demo, page):
+    run_examples(page, ROOT, demo)
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path):
+    shutil.copy(ROOT / "docs/loan-book.csv", tmp_path)
+    run_examples("docs/tutorial.md", tmp_path)
+
+
+def test_the_textbook_page_prints_the_published_results(tmp_path):
+    for name in ("islr_default.csv", "vowel_train.csv", "vowel_test.csv"):
+        shutil.copy(public(name), tmp_path)
+    run_examples("docs/textbook.md", tmp_path, decimals=4)
 
 
 def test_the_config_loop_runs(tmp_path):
@@ -97,10 +122,16 @@ def test_the_exports_are_written(tmp_path):
     assert {"score.sql", "points.xlsx"} <= {path.name for path in tmp_path.iterdir()}
 
 
-def test_the_walk_through_prints_what_it_shows(tmp_path):
-    shutil.copy(ROOT / "docs/export.csv", tmp_path)
-    run_examples("docs/training.md", tmp_path)
-    assert (tmp_path / "scored.csv").read_text().startswith("Loan No,prediction,")
+def test_a_file_is_scored_and_evaluated(tmp_path):
+    shutil.copy(SAMPLE, tmp_path / "loans.csv")
+    run_examples("docs/scoring.md", tmp_path)
+    assert (tmp_path / "scored.csv").read_text().startswith("prediction,")
+
+
+def test_a_version_is_promoted_with_a_note(tmp_path):
+    shutil.copy(SAMPLE, tmp_path / "loans.csv")
+    run_examples("docs/versions.md", tmp_path)
+    assert loanmark.load(tmp_path / "models").name == "v2"
 
 
 def test_the_example_classifier_trains_saves_and_scores(models, file, monkeypatch):
@@ -127,7 +158,19 @@ def test_every_setting_is_documented():
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_link_leads_to_a_file(page):
-    links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []

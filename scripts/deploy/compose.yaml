@@ -1,4 +1,4 @@
-# Reads its secrets from .env in this folder. docs/postgresql.md says how to make that file.
+# Reads its secrets from .env in this folder. docs/containers.md says how to make that file.
 # PostgreSQL takes its password only when its volume is new, so keep the file with the volume.
 name: loanmark
 services:

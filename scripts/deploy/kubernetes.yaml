@@ -1,4 +1,4 @@
-# Needs your image, and a Secret called loanmark. See docs/deployment.md.
+# Needs your image, and a Secret called loanmark. See docs/containers.md.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -28,7 +28,7 @@ spec:
             matchLabels: { app: loanmark }
       containers:
         - name: loanmark
-          image: loanmark:0.1.0
+          image: loanmark:0.2.0
           ports:
             - { name: http, containerPort: 8000 }
           env:
