@@ -24,6 +24,7 @@ import pytest
 from loanmark.cli import main
 from loanmark.cli.serving import SAMPLE
 from loanmark.schema.config import Config
+from loanmark.scoring.answer_writer import AnswerWriter
 from loanmark.store import Store
 from loanmark.training.prepare import prepare
 
@@ -115,6 +116,12 @@ def assert_holds(found, expected):
         assert found == pytest.approx(expected, abs=1e-9)
 
 
+def answers(version, applicants, model="logistic"):
+    """The answers, with four reasons, that the routes would give."""
+    scores = version.score(version.manifest.inputs.encode_rows(applicants), model, reasons=4)
+    return json.loads(b"[%b]" % AnswerWriter(version, model).write(scores, b","))
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -160,12 +167,12 @@ def started(command, port, environment, **options):
         words, server.log_file, server.port = list(map(str, command)), log.name, port
         server.process = psutil.Popen(words, env=environment, stdout=log, stderr=log, **options)
 
-        def answers():
+        def is_up():
             assert server.process.poll() is None, server.log()
             return server.fresh("GET", "/health/live")
 
         try:
-            until(answers, 120)
+            until(is_up, 120)
             yield server
         finally:
             server.kill()

@@ -3,15 +3,14 @@
 import numpy as np
 
 from loanmark.records.record import new_record
-from loanmark.scoring.answers import answers
+from tests.support import answers
 
 
 def record(ledger, version, frame, id_prefix="", contexts=None, **changes):
     """Store a decision for each row, with `changes` to its record, and return the decisions."""
     applicants = frame.to_dicts()
     contexts = contexts or [None] * len(applicants)
-    values = version.manifest.inputs.encode_rows(applicants)
-    row_answers = answers(version, values, "logistic", None, 4)
+    row_answers = answers(version, applicants)
     records = [
         new_record(f"{id_prefix}{row}", version, applicant, answer, context)._replace(**changes)
         for row, (applicant, answer, context) in enumerate(zip(applicants, row_answers, contexts))

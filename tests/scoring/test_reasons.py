@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import loanmark
-from loanmark.scoring.answers import answers
-from tests.support import ON_STATUS, Models, loans
+from tests.support import ON_STATUS, Models, answers, loans
 
 applicants = st.fixed_dictionaries({
     "Income": st.none() | st.floats(-1e4, 1e5),
@@ -31,7 +30,7 @@ def effects_of(version, model, rows):
 
 
 def answer(version, applicant, model="logistic"):
-    return answers(version, version.manifest.inputs.encode_rows([applicant]), model, None, 4)[0]
+    return answers(version, [applicant], model)[0]
 
 
 @pytest.mark.parametrize("model", ["logistic", "lda"])

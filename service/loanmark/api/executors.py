@@ -30,6 +30,23 @@ class Batcher(Generic[Item, Result]):
         self._idle_turns = idle_turns
         self._batches: dict[Hashable, list[tuple[Item, asyncio.Future[Result]]]] = {}
         self._task: asyncio.Task[None] | None = None
+        self._expects_lone_item = True
+
+    async def run(self, item: Item, key: Hashable = None) -> Result:
+        """Return an item's result. While items come one at a time, each is handled at once.
+
+        That skips the queue, so it is only for a handler that never waits.
+        """
+        if not self._expects_lone_item or self._task:
+            return await self.submit(item, key)
+        # Any other item in this turn of the event loop is queued.
+        self._expects_lone_item = False
+        asyncio.get_running_loop().call_soon(self._expect_lone_item)
+        (result,) = await self._handler(key, [item])
+        return result
+
+    def _expect_lone_item(self) -> None:
+        self._expects_lone_item = True
 
     def submit(self, item: Item, key: Hashable = None) -> asyncio.Future[Result]:
         """Queue an item, and return its future result. Only items with one `key` share a batch."""
@@ -55,6 +72,7 @@ class Batcher(Generic[Item, Result]):
                 if not future.cancelled():
                     items.append(item)
                     futures.append(future)
+            self._expects_lone_item = len(items) <= 1
             if items:
                 await self._handle(key, items, futures)
         self._task = None

@@ -15,6 +15,36 @@ MAX_HEADER_BYTES = 64 * 1024
 HEADERS_BUDGET_BYTES = 32 * MIB
 
 
+class _JoinedWrites:
+    """A transport for one reply, which holds its headers back to send them with its body.
+
+    uvicorn writes them apart. That is two packets, and wakes the client twice.
+    """
+
+    __slots__ = ("_headers", "_transport")
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._headers: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._headers is None and not data.startswith(STATUS_LINE[100]):
+            self._headers = data
+        elif self._headers:
+            self._transport.writelines([self._headers, data])
+            self._headers = b""
+        else:
+            self._transport.write(data)
+
+    def is_closing(self) -> bool:
+        return self._transport.is_closing()
+
+    def close(self) -> None:
+        if self._headers:
+            self._transport.write(self._headers)
+        self._transport.close()
+
+
 class LimitedHttpProtocol(HttpToolsProtocol):
     """uvicorn's HTTP connection, which by itself waits for ever and keeps headers of any size.
 
@@ -57,6 +87,12 @@ class LimitedHttpProtocol(HttpToolsProtocol):
         if not self.transport.is_closing():
             self._limit_memory()
             self._limit_time()
+
+    def on_headers_complete(self) -> None:
+        super().on_headers_complete()
+        # A reply to HEAD has no body for its headers to wait for.
+        if self._has_all_headers() and self.scope["method"] != "HEAD":
+            self.cycle.transport = _JoinedWrites(self.transport)  # type: ignore[assignment]
 
     def on_body(self, body: bytes) -> None:
         self._header_bytes = 0

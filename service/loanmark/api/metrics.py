@@ -1,14 +1,15 @@
 """Prometheus metrics. Every label comes from a route or a version, never from a client."""
 
-import collections
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 
+import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from loanmark.scoring.answers import Answer
+from loanmark.scoring.policy import DECISIONS
+from loanmark.scoring.version import Scores, Version
 
 DURATION_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
@@ -50,16 +51,18 @@ class Metrics:
         self._requests(method, route, status).inc()
         self._durations(method, route).observe(seconds)
 
-    def count_answers(self, model: str, version: str, answers: Sequence[Answer]) -> None:
+    def count_scores(self, model: str, version: Version, scores: Scores) -> None:
         """Count a batch's predictions, its decisions if it has any, and its flagged values."""
-        self._predictions(model, version).inc(len(answers))
-        if answers[0]["decision"]:
-            decision_counts = collections.Counter([answer["decision"] for answer in answers])
-            for decision, count in decision_counts.items():
-                self._decisions(model, version, decision).inc(count)
-        for answer in answers:
-            for warning in answer["warnings"]:
-                self._flagged_inputs(model, version, warning["feature"]).inc()
+        name = version.name
+        self._predictions(model, name).inc(len(scores.predicted))
+        if scores.decisions is not None:
+            for decision, count in zip(DECISIONS, np.bincount(scores.decisions).tolist()):
+                if count:
+                    self._decisions(model, name, decision).inc(count)
+        if np.count_nonzero(scores.flagged):
+            for feature, count in zip(version.terms.names, scores.flags.sum(axis=1).tolist()):
+                if count:
+                    self._flagged_inputs(model, name, feature).inc(count)
 
     def count_recorded(self, model: str, version: str, decision: str) -> None:
         self._recorded(model, version, decision).inc()

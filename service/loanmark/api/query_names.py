@@ -7,7 +7,7 @@ from fastapi import Request
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from loanmark.api.schemas.validation import MAX_NAME_LENGTH
+from loanmark.api.schemas.repeated_keys import MAX_NAME_LENGTH
 from loanmark.errors import Fault, InputError, suggestion
 
 

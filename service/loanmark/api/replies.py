@@ -27,6 +27,11 @@ def to_json(body: Any) -> bytes:
     return orjson.dumps(body, default=BaseModel.model_dump)
 
 
+def joined_objects(first: bytes, second: bytes) -> bytes:
+    """Return one JSON object with the members of two, neither of which is empty."""
+    return b"%b,%b" % (first[:-1], second[1:])
+
+
 def reply(body: Any, status: int = 200) -> Response:
     """Make a JSON response. A `body` of bytes is taken to be JSON already."""
     content = body if isinstance(body, bytes) else to_json(body)

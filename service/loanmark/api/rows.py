@@ -10,7 +10,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from loanmark.api.headers import CSV_MEDIA_TYPES, media_type_of
+from loanmark.api.schemas.decoder import DecodedRows, RowsDecoder
 from loanmark.api.schemas.fields import ID_PATTERN
+from loanmark.api.schemas.validation import RowsSchema
 from loanmark.api.version_cache import LoadedVersion
 from loanmark.arrays import Array
 from loanmark.errors import MAX_SHOWN, Fault, InputError, quoted
@@ -51,34 +53,56 @@ class JsonRows:
 
     def applicants(self) -> list[Applicants]:
         """Return the applicants, in batches."""
-        cells = self._schemas.applicants.parse_columns(self._body, self._numbers)
-        return [Applicants(self._encode(cells))]
+        schema = self._schemas.applicants
+        decoded = self._decode(schema, [self._schemas.applicants_decoder])
+        decoded = decoded or self._validate(schema, schema.parse_rows(self._body), [])
+        return [Applicants(self._checked(decoded.input_values))]
 
     def loans(self) -> list[LabelledRows]:
         """Return the input values and each row's class, in batches."""
         labels, weight = self._manifest.labels, self._manifest.inputs.weight
-        rows = self._schemas.loans.parse_rows(self._body)
-        has_weights = weight and any(isinstance(row, dict) and weight.name in row for row in rows)
-        schema = self._schemas.weighted_loans if has_weights else self._schemas.loans
-        cells = schema.validate_rows(rows, self._numbers)
-        weights = np.array(cells[weight.name], float) if weight and has_weights else None
-        classes = _encode_labels(labels, cells[labels.target])
-        return [LabelledRows(self._encode(cells), classes, weights)]
-
-    def _encode(self, cells: dict[str, list[Any]]) -> Array:
-        values = self._manifest.inputs.encode(cells)
-        self._numbers.count_percentages(self._manifest.inputs, values)
-        self._numbers.finish()
-        return values
+        decoded = self._decode(self._schemas.loans, self._schemas.loans_decoders)
+        if decoded is None:
+            rows = self._schemas.loans.parse_rows(self._body)
+            if weight and any(isinstance(row, dict) and weight.name in row for row in rows):
+                decoded = self._validate(
+                    self._schemas.weighted_loans, rows, [labels.target, weight.name]
+                )
+            else:
+                decoded = self._validate(self._schemas.loans, rows, [labels.target])
+        values, others = decoded
+        weights = np.array(others[weight.name], float) if weight and weight.name in others else None
+        classes = _encode_labels(labels, others[labels.target])
+        return [LabelledRows(self._checked(values), classes, weights)]
 
     def outcomes(self) -> list[OutcomeRow]:
         """Return each row's ID, outcome and date."""
-        rows = self._schemas.outcomes.parse_rows(self._body)
-        cells = self._schemas.outcomes.validate_rows(rows, self._numbers)
+        schema = self._schemas.outcomes
+        rows = schema.validate_rows(schema.parse_rows(self._body), self._numbers)
         return [
-            OutcomeRow(decision_id, label, rows[row].get("date"), row=row)
-            for row, (decision_id, label) in enumerate(zip(cells["id"], cells["outcome"]))
+            OutcomeRow(row["id"], row["outcome"], row.get("date"), row=position)
+            for position, row in enumerate(rows)
         ]
+
+    def _decode(self, schema: RowsSchema, decoders: Sequence[RowsDecoder]) -> DecodedRows | None:
+        schema.check_size(self._body)
+        for decoder in decoders:
+            decoded = decoder.decode(self._body)
+            if decoded:
+                schema.check_row_count(decoded.input_values.shape[1])
+                return decoded
+        return None
+
+    def _validate(self, schema: RowsSchema, rows: list[Any], other_names: list[str]) -> DecodedRows:
+        valid_rows = schema.validate_rows(rows, self._numbers)
+        others = {name: [row[name] for row in valid_rows] for name in other_names}
+        return DecodedRows(self._manifest.inputs.encode_rows(valid_rows), others)
+
+    def _checked(self, values: Array) -> Array:
+        """Return the input values, unless their decimal mark or their unit is in doubt."""
+        self._numbers.count_percentages(self._manifest.inputs, values)
+        self._numbers.finish()
+        return values
 
     def notes(self) -> dict[str, list[str]]:
         """Return no notes, since nothing in JSON is passed over."""

@@ -9,9 +9,8 @@ from loanmark.api.body_reader import SMALL_BODY_BYTES, BodyReader
 from loanmark.api.executors import Batcher, BoundedExecutor
 from loanmark.api.memory_budget import MemoryBudget
 from loanmark.api.metrics import Metrics
-from loanmark.api.version_cache import VersionCache
+from loanmark.api.version_cache import LoadedVersion, VersionCache
 from loanmark.arrays import Array
-from loanmark.scoring.answers import Answer, answers
 from loanmark.scoring.version import Version
 from loanmark.settings import Settings
 from loanmark.store import Store
@@ -27,10 +26,14 @@ class ScoreOptions(NamedTuple):
     Concurrent requests with equal options are scored as one batch.
     """
 
-    version: Version
+    loaded: LoadedVersion
     model: str
     threshold: float | None
     max_reasons: int
+
+    @property
+    def version(self) -> Version:
+        return self.loaded.version
 
 
 class Service:
@@ -60,18 +63,20 @@ class Service:
         """Return the executor that suits the size of a request's body."""
         return self.large_jobs if len(body) > SMALL_BODY_BYTES else self.small_jobs
 
-    def score(self, options: ScoreOptions, values: Array) -> list[Answer]:
-        """Answer each row of `values`, of shape (columns, rows), and count it in the metrics."""
-        version, model, threshold, max_reasons = options
-        row_answers = answers(version, values, model, threshold, max_reasons)
-        self.metrics.count_answers(model, version.name, row_answers)
-        return row_answers
+    def answers(
+        self, options: ScoreOptions, values: Array, separator: bytes, lines: Array | None = None
+    ) -> bytes:
+        """Return the answers for `values`, (inputs, rows), as JSON, and count them."""
+        loaded, model, threshold, max_reasons = options
+        scores = loaded.version.score(values, model, threshold, max_reasons)
+        self.metrics.count_scores(model, loaded.version, scores)
+        return loaded.writers[model].write(scores, separator, lines)
 
     async def _score_applicants(
         self, options: ScoreOptions, applicants: list[dict[str, Any]]
-    ) -> list[Answer]:
+    ) -> list[bytes]:
         values = options.version.manifest.inputs.encode_rows(applicants)
-        return self.score(options, values)
+        return self.answers(options, values, b"\n").split(b"\n")  # JSON has none of its own
 
     def close(self) -> None:
         self.small_jobs.close()

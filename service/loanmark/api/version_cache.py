@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from loanmark.api.logs import log_event
 from loanmark.api.schemas.requests import RequestSchemas
 from loanmark.errors import LoanmarkError, UnavailableError, flag_spelling
+from loanmark.scoring.answer_writer import AnswerWriter
 from loanmark.scoring.version import Version
 from loanmark.store import Store
 from loanmark.store.versions import FileState
@@ -23,13 +24,14 @@ _Key = tuple[str, FileState]
 
 @dataclass(frozen=True, eq=False)
 class LoadedVersion:
-    """A version that is ready to answer, with the request schemas built from its columns.
+    """A version that is ready to answer, with its request schemas and each model's writer.
 
     A request takes one of these at its start and uses no other, so a promotion cannot split it.
     """
 
     version: Version
     schemas: RequestSchemas
+    writers: dict[str, AnswerWriter]
 
 
 class VersionCache:
@@ -103,4 +105,5 @@ class VersionCache:
         inputs = version.manifest.inputs
         for model in version.models:
             version.score(inputs.encode_rows([inputs.example]), model)
-        return LoadedVersion(version, RequestSchemas(version.manifest, self._max_rows))
+        writers = {model: AnswerWriter(version, model) for model in version.models}
+        return LoadedVersion(version, RequestSchemas(version.manifest, self._max_rows), writers)

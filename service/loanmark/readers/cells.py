@@ -158,7 +158,7 @@ def date_values(block: Block, name: str, column: DateInput) -> tuple[Array, Arra
     texts = block.column(name).cast(pl.String).fill_null("")
     filled = [text for text in texts.unique() if not is_among(text, column.blanks)]
     days = {text: dates.as_iso(text, column.pattern) for text in filled}
-    value_of = dict(zip(days, column.encode(days.values())))
+    value_of = {text: column.encode(day) for text, day in days.items()}
     values = texts.replace_strict(value_of, default=None, return_dtype=pl.Float64).to_numpy()
     unread = texts.is_in([text for text, day in days.items() if day is None])
     return values, np.flatnonzero(unread)

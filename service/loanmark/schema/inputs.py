@@ -7,7 +7,7 @@ from these, in `features.terms`.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -72,10 +72,9 @@ class NumberInput(_Input):
     def unknown_values(self) -> tuple[float, ...]:
         return tuple(self.codes.values())
 
-    def encode(self, cells: Iterable[Any]) -> Iterable[float]:
-        if not self.word_codes:
-            return cells
-        return (self.word_codes[canonical(c)] if isinstance(c, str) else c for c in cells)
+    def encode(self, cell: float | str | None) -> float | None:
+        """The input value of a validated JSON value. None stands for a blank."""
+        return self.word_codes[canonical(cell)] if isinstance(cell, str) else cell
 
 
 class CategoryInput(_Input):
@@ -101,8 +100,8 @@ class CategoryInput(_Input):
         positions = {name: position for position, name in enumerate(self.categories)}
         return Codes(blanks | positions, UNSEEN, ignore_trailing_zeros=self.ignore_trailing_zeros)
 
-    def encode(self, cells: Iterable[Any]) -> Iterable[float]:
-        return map(self.codes.__getitem__, cells)
+    def encode(self, cell: Value) -> float:
+        return self.codes[cell]
 
 
 class DateInput(_Input):
@@ -116,9 +115,9 @@ class DateInput(_Input):
     typical: str
     pattern: str
 
-    def encode(self, cells: Iterable[Any]) -> Iterable[float]:
-        """The input values of dates that validation has put into ISO 8601."""
-        return (float(cell.replace("-", "")) if cell else np.nan for cell in cells)
+    def encode(self, cell: str | None) -> float:
+        """The input value of a date that validation has put into ISO 8601."""
+        return float(cell.replace("-", "")) if cell else np.nan
 
 
 Input = Annotated[NumberInput | CategoryInput | DateInput, Field(discriminator="type")]
@@ -157,16 +156,15 @@ class Inputs(Frozen):
         ignored = list(dict.fromkeys([*self.ignored, *dropped]))
         return Inputs(columns=columns, ignored=ignored, ids=self.ids, weight=self.weight)
 
-    def encode(self, cells: Mapping[str, Sequence[Any]]) -> Array:
-        """Input values from validated JSON values, given column by column."""
-        columns = [encode(cells[name]) for name, encode in self._encoders]
-        rows = len(cells[self.names[0]])
-        values = np.fromiter(chain.from_iterable(columns), float, len(columns) * rows)
-        return self.blank_missing(values.reshape(len(columns), rows))
-
     def encode_rows(self, rows: Sequence[Mapping[str, Any]]) -> Array:
-        """Input values from validated JSON values, given row by row."""
-        return self.encode(by_column(rows, self.names))
+        """Input values from validated JSON values."""
+        cells = [
+            encode(row[name]) if encode else row[name]
+            for name, encode in self._encoders
+            for row in rows
+        ]
+        values = np.fromiter(cells, float, len(cells))
+        return self.blank_missing(values.reshape(len(self.columns), len(rows)))
 
     def blank_missing(self, values: Array) -> Array:
         """Makes each number that stands for a blank a blank, in place."""
@@ -175,12 +173,15 @@ class Inputs(Frozen):
         return values
 
     @cached_property
-    def _encoders(self) -> list[tuple[str, Callable[[Iterable[Any]], Iterable[float]]]]:
-        """Each input's name and encoder. Plain numbers need none, and `iter` is the cheapest."""
-        return [
-            (c.name, iter if isinstance(c, NumberInput) and not c.word_codes else c.encode)
-            for c in self.columns
-        ]
+    def _encoders(self) -> list[tuple[str, Callable[[Any], float | None] | None]]:
+        """Each input's name and its quickest encoder. Plain numbers need none."""
+        encoders: dict[str, Callable[[Any], float | None] | None] = {}
+        for column in self.columns:
+            if isinstance(column, CategoryInput):
+                encoders[column.name] = column.codes.__getitem__
+            elif isinstance(column, DateInput) or column.word_codes:
+                encoders[column.name] = column.encode
+        return [(name, encoders.get(name)) for name in self.names]
 
     @cached_property
     def _blank_numbers(self) -> list[Array]:
@@ -196,10 +197,3 @@ def shown_number(value: float, codes: Mapping[str, float]) -> str | float:
     """An input value as callers send it, which for a code that is a word is that word."""
     words = (code for code, code_value in codes.items() if code_value == value <= WORD_CODE)
     return next(words, value)
-
-
-def by_column(rows: Sequence[Mapping[str, Any]], names: Sequence[str]) -> dict[str, Sequence[Any]]:
-    """The named fields of `rows`, as a list for each."""
-    # Parsed rows share their key objects, and a dict finds the very same object fastest.
-    shared_keys = {key: key for key in rows[0]}
-    return {key: [row[key] for row in rows] for key in map(shared_keys.__getitem__, names)}

@@ -1,7 +1,7 @@
 """Reasons: which terms raise a row's risk the most, and what is said about each.
 
-This is the one rendering of reasons. It works on whole arrays; `answers` lays the result out as
-JSON objects, and `tables` as columns.
+This is the one rendering of reasons. It works on whole arrays; `answer_writer` lays the result out
+as JSON, and `tables` as columns.
 """
 
 from collections.abc import Mapping, Sequence
@@ -70,6 +70,7 @@ class Explainer:
             for group in groups
         ]
         self._cases = _Cases(terms, directions(model, learned))
+        self.wordings = self._cases.wordings
 
     def reasons(
         self, values: Array, effects: Array, decisions: Array | None, limit: int

@@ -177,7 +177,7 @@ class Version:
         log_odds = fitted.classifier.log_odds_sum() if reasons else None
         if log_odds:
             effects = fitted.transform.effects(X, log_odds.weights)
-            explained = self._explainers[model].reasons(values, effects, decisions, reasons)
+            explained = self.explainers[model].reasons(values, effects, decisions, reasons)
         return Scores(
             values, flags, flagged, probabilities, predicted, decisions, explained, caught, amounts
         )
@@ -206,7 +206,8 @@ class Version:
         return tie_order(self.manifest.data.class_rows)
 
     @cached_property
-    def _explainers(self) -> dict[str, Explainer]:
+    def explainers(self) -> dict[str, Explainer]:
+        """An explainer for each model that gives reasons."""
         return {
             name: Explainer(self.terms, model, self.manifest.models[name].learned)
             for name, model in self.models.items()

@@ -112,10 +112,12 @@ async def _make_record(service: Service, loaded: LoadedVersion, body: bytes) -> 
             f"{version.name} has no policy to decide by. Run: ", Command("set_policy")
         )
     options = ScoreOptions(
-        version, version.manifest.default_model, threshold=None, max_reasons=DEFAULT_REASONS
+        loaded, version.manifest.default_model, threshold=None, max_reasons=DEFAULT_REASONS
     )
-    answer = await service.applicant_batcher.submit(application["applicant"], options)
-    return new_record(application["id"], version, application["applicant"], answer, context)
+    answer = await service.applicant_batcher.run(application["applicant"], options)
+    return new_record(
+        application["id"], version, application["applicant"], orjson.loads(answer), context
+    )
 
 
 async def _is_repeat(service: Service, record: Record, live: LoadedVersion, body: bytes) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import orjson
 from fastapi import APIRouter, Request, Response
 
 from loanmark.api.openapi import describe_request
-from loanmark.api.replies import reply, to_json
+from loanmark.api.replies import joined_objects, reply, to_json
 from loanmark.api.rows import Rows, open_rows
 from loanmark.api.schemas.queries import (
     ScoreQuery,
@@ -27,7 +28,6 @@ from loanmark.api.version_cache import LoadedVersion
 from loanmark.arrays import blocks
 from loanmark.errors import TooLargeError
 from loanmark.scoring import offer
-from loanmark.scoring.answers import Answer
 from loanmark.scoring.evaluator import Evaluator
 from loanmark.scoring.version import LabelledRows, Version
 from loanmark.scoring.version_comparison import VersionComparison, compare_versions
@@ -50,11 +50,12 @@ async def predict(request: Request) -> Response:
     loaded, options = await _resolve_query(service, query)
     body = await service.body_reader.read_applicant(request)
     applicant = loaded.schemas.applicant.parse(body, query.decimal)
-    answer = await service.applicant_batcher.submit(applicant, options)
-    prediction = {"model": options.model, "version": loaded.version.name, **answer}
+    answer = await service.applicant_batcher.run(applicant, options)
+    members = {"model": options.model, "version": loaded.version.name}
     if query.offer:
-        prediction["max_amount"] = await service.small_jobs.run(_offer, options, applicant, answer)
-    return reply(prediction)
+        max_amount = await service.small_jobs.run(_offer, options, applicant, answer)
+        answer = joined_objects(answer, to_json({"max_amount": max_amount}))
+    return reply(joined_objects(to_json(members), answer))
 
 
 @router.post(
@@ -119,14 +120,14 @@ async def _resolve_query(service: Service, query: ScoreQuery) -> tuple[LoadedVer
     """Return the version that the query asks for, and the options to score with."""
     loaded = await service.versions.get(query.version)
     model = loaded.version.choose(query.model, query.threshold)
-    return loaded, ScoreOptions(loaded.version, model, query.threshold, query.reasons)
+    return loaded, ScoreOptions(loaded, model, query.threshold, query.reasons)
 
 
-def _offer(options: ScoreOptions, applicant: dict[str, Any], answer: Answer) -> int | None:
+def _offer(options: ScoreOptions, applicant: dict[str, Any], answer: bytes) -> int | None:
     """Return the counter-offer, which an approved applicant does not need."""
     version = options.version
     offer.require_amount(version)
-    if answer["decision"] == "approve":
+    if orjson.loads(answer)["decision"] == "approve":
         return None
     values = version.manifest.inputs.encode_rows([applicant])
     return offer.max_amount(version, values[:, 0], options.model)
@@ -151,17 +152,12 @@ def _predict_rows(service: Service, rows: Rows, options: ScoreOptions) -> bytes:
     if sum(values.shape[1] for values, _ in batches) > max_rows:
         raise TooLargeError(f"With this many classes a batch may hold {max_rows:,} rows.")
 
-    # A few rows at a time become JSON, so that their objects never pile up.
     fragments = []
     for values, lines in batches:
         column_count, row_count = values.shape
         for block in blocks(row_count, column_count + class_count):
-            answers: list[Any] = service.score(options, values[:, block])
-            if lines is not None:
-                for answer, line in zip(answers, lines[block].tolist()):
-                    answer["line"] = line
-            json_array = to_json(answers)
-            fragments.append(json_array[1:-1])  # without its brackets
+            block_lines = None if lines is None else lines[block]
+            fragments.append(service.answers(options, values[:, block], b",", block_lines))
 
     envelope = to_json({"model": options.model, "version": options.version.name, **rows.notes()})
     return b'%s,"predictions":[%s]}' % (envelope.removesuffix(b"}"), b",".join(fragments))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from loanmark.api.schemas.context import context_field
+from loanmark.api.schemas.decoder import RowsDecoder
 from loanmark.api.schemas.fields import (
     category_field,
     date_field,
@@ -28,6 +29,9 @@ class RequestSchemas:
       `weighted_loans` is the same where the rows have weights.
     - `application` is for `/decisions`, and `application_id` reads only its ID.
     - `outcomes` is for `/outcomes`.
+
+    The decoders are tried before the schemas of many rows. Loans have one more if they may have
+    weights.
     """
 
     def __init__(self, manifest: Manifest, max_rows: int) -> None:
@@ -46,7 +50,14 @@ class RequestSchemas:
         self.loans = RowsSchema("Loans", loan_type, example_loans, max_rows)
         self.weighted_loans = self.loans
         weight = manifest.inputs.weight
+        required = {name: fields[name] for name in manifest.inputs.names}
+        self.applicants_decoder = RowsDecoder(manifest.inputs, required, manifest.inputs.ignored)
+        required |= {labels.target: label_type}
+        ignored = [name for name in manifest.inputs.ignored if not (weight and name == weight.name)]
+        self.loans_decoders = [RowsDecoder(manifest.inputs, required, ignored)]
         if weight:
+            with_weight = required | {weight.name: number_field(weight)}
+            self.loans_decoders.append(RowsDecoder(manifest.inputs, with_weight, ignored))
             weighted = fields | {labels.target: label_type, weight.name: number_field(weight)}
             self.weighted_loans = RowsSchema("Loans", object_type("Loan", weighted), [], max_rows)
 

@@ -1,28 +1,22 @@
 """Parsing JSON bodies and validating them against a type. Errors name the row and the field."""
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
-from itertools import chain
 from types import GenericAlias
 from typing import Annotated, Any, NamedTuple
 
 import orjson
-from pydantic import FailFast, Field, TypeAdapter, ValidationError, with_config
+from pydantic import Field, TypeAdapter, ValidationError, with_config
 from pydantic_core import ErrorDetails, from_json
 from typing_extensions import TypedDict
 
-from loanmark.api.schemas.repeated_keys import find_repeated_key
+from loanmark.api.schemas.repeated_keys import MAX_NAME_LENGTH, count_keys, refuse_repeated_keys
 from loanmark.errors import MAX_SHOWN, Fault, InputError, TooLargeError, suggestion
 from loanmark.readers.numbers import NumberReader
-from loanmark.schema.inputs import by_column
 from loanmark.schema.numerals import Mark
 
 MAX_FIELDS = 10_000
-# A client's own name for a field is cut to this length in an error.
-MAX_NAME_LENGTH = 200
-# Rows are validated a chunk at a time, since the event loop cannot run during one validation.
-CHUNK_ROWS = 2000
 PLAINER_MESSAGES = {"missing": "is missing", "dict_type": "A JSON object is needed."}
 
 
@@ -50,9 +44,8 @@ def _parse_json(body: bytes) -> Any:
         value = orjson.loads(body)
     except orjson.JSONDecodeError:
         value = _parse_leniently(body)
-    repeated_key = find_repeated_key(body, value)
-    if repeated_key is not None:
-        raise InputError(Fault("is given more than once", repeated_key[:MAX_NAME_LENGTH]))
+    if isinstance(value, dict):
+        refuse_repeated_keys(body, count_keys(value))
     return value
 
 
@@ -125,82 +118,47 @@ class RowsSchema:
     """The validator of a body of the form `{"rows": [...]}`.
 
     `type` describes the whole body for the OpenAPI document. The validation itself goes in steps:
-    first the envelope, then the rows, a chunk at a time.
+    first the envelope, then each row.
     """
 
     def __init__(self, name: str, row_type: Any, examples: list[Any], max_rows: int) -> None:
         documented_rows = _list_type(row_type, Field(min_length=1, max_length=max_rows))
         self.type = object_type(name, {"rows": documented_rows}, {"rows": examples})
 
-        column_types = {
-            field: _list_type(field_type, FailFast())
-            for field, field_type in row_type.__annotations__.items()
-            if field in row_type.__required_keys__
-        }
         unchecked_rows = _list_type(Any, Field(min_length=1))
         self._envelope_schema = ObjectSchema(object_type(name, {"rows": unchecked_rows}))
         self._row_schema = ObjectSchema(row_type)
-        self._columns_schema = ObjectSchema(object_type("Columns", column_types))
-        self._known_fields = set(row_type.__annotations__)
-        self._required_fields = list(column_types)
+        self._field_count = len(row_type.__annotations__)
         self._max_rows = max_rows
-
-    def parse_columns(self, body: bytes, numbers: NumberReader) -> dict[str, list[Any]]:
-        """Parse and validate a request's body, and return its required fields as columns."""
-        return self.validate_rows(self.parse_rows(body), numbers)
 
     def parse_rows(self, body: bytes) -> list[Any]:
         """Parse a request's body, and return its rows, which are not yet validated."""
-        if self._has_too_many_values(body):
-            raise self._too_many_rows()
+        self.check_size(body)
         rows = self._envelope_schema.parse(body)["rows"]
-        if len(rows) > self._max_rows:
-            raise self._too_many_rows()
+        self.check_row_count(len(rows))
         return rows
 
-    def validate_rows(self, rows: list[Any], numbers: NumberReader) -> dict[str, list[Any]]:
-        """Validate the rows, and return their required fields as columns."""
-        columns: dict[str, list[Any]] = {field: [] for field in self._required_fields}
-        for start in range(0, len(rows), CHUNK_ROWS):
-            chunk = rows[start : start + CHUNK_ROWS]
-            # Whole columns validate twice as fast. Going by row is for text, and to name a fault.
-            by_whole_columns = self._validate_by_column(chunk)
-            chunk_columns = by_whole_columns or self._validate_by_row(chunk, start, numbers)
-            for field, cells in chunk_columns.items():
-                columns[field] += cells
-        return columns
+    def validate_rows(self, rows: list[Any], numbers: NumberReader) -> list[dict[str, Any]]:
+        """Return the validated rows, or raise the faults of the first bad one."""
+        valid_rows = [
+            self._row_schema.validate(row, TextContext(numbers, index))
+            for index, row in enumerate(rows)
+        ]
+        numbers.check()
+        return valid_rows
 
-    def _has_too_many_values(self, body: bytes) -> bool:
-        """Whether a body has more commas and brackets than the most rows could need.
+    def check_size(self, body: bytes) -> None:
+        """Refuse a body that has more commas and brackets than the most rows could need.
 
         Parsing takes many times a body's size when it is all brackets, so they are counted first.
         """
-        limit = self._max_rows * (len(self._known_fields) + 10) + MAX_FIELDS
-        if len(body) <= limit:
-            return False
-        return body.count(b",") + body.count(b"[") + body.count(b"{") > limit
+        limit = self._max_rows * (self._field_count + 10) + MAX_FIELDS
+        if len(body) > limit and body.count(b",") + body.count(b"[") + body.count(b"{") > limit:
+            raise self._too_many_rows()
+
+    def check_row_count(self, count: int) -> None:
+        if count > self._max_rows:
+            raise self._too_many_rows()
 
     def _too_many_rows(self) -> TooLargeError:
         return TooLargeError(f"A request may hold {self._max_rows:,} rows. Send several.")
-
-    def _validate_by_column(self, rows: list[Any]) -> Mapping[str, Sequence[Any]] | None:
-        """Return the rows as validated columns, or None if any of them has a fault."""
-        try:
-            columns = self._columns_schema.validate(by_column(rows, self._required_fields))
-        except (InputError, KeyError, TypeError):
-            return None
-        has_only_required_fields = sum(map(len, rows)) == len(rows) * len(columns)
-        if has_only_required_fields or self._known_fields.issuperset(chain.from_iterable(rows)):
-            return columns
-        return None
-
-    def _validate_by_row(
-        self, rows: list[Any], start: int, numbers: NumberReader
-    ) -> Mapping[str, Sequence[Any]]:
-        """Return the rows as validated columns, or raise the faults of the first bad row."""
-        valid_rows = [
-            self._row_schema.validate(row, TextContext(numbers, index))
-            for index, row in enumerate(rows, start)
-        ]
-        numbers.check()
-        return by_column(valid_rows, self._required_fields)
