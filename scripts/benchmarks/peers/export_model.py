@@ -52,6 +52,32 @@ def select_columns_by_position(model: Pipeline, number_count: int, text_count: i
     del preprocessing.feature_names_in_
 
 
+def export_weights(model: Pipeline, X: pd.DataFrame) -> None:
+    """Write the pipeline as weights on the raw columns, whose sum is the log odds of its last class."""
+    preprocessing, logistic = model
+    imputer, scaler = preprocessing["numbers"]
+    weights = logistic.coef_[0]
+    slopes = weights[preprocessing.output_indices_["numbers"]] / scaler.scale_
+    numbers = {
+        name: {"median": median, "weight": slope}
+        for name, median, slope in zip(numeric_columns(X), imputer.statistics_, slopes)
+    }
+
+    category_weights = iter(weights[preprocessing.output_indices_["categories"]])
+    categories = {}
+    for name, levels in zip(categorical_columns(X), preprocessing["categories"].categories_):
+        by_level = {None if pd.isna(level) else level: next(category_weights) for level in levels}
+        categories[name] = {"blank": by_level.pop(None, 0.0), "weights": by_level}
+
+    exported = {
+        "classes": model.classes_.tolist(),
+        "intercept": logistic.intercept_[0] - slopes @ scaler.mean_,
+        "numbers": numbers,
+        "categories": categories,
+    }
+    Path("weights.json").write_text(json.dumps(exported))
+
+
 def export_mlflow(model: Pipeline) -> None:
     import mlflow.sklearn
 
@@ -85,6 +111,8 @@ def main() -> None:
 
     if peer == "onnx":
         export_onnx(model, X)
+    elif peer == "polars":
+        export_weights(model, X)
     elif peer == "mlflow":
         export_mlflow(model)
     elif peer == "mlserver":

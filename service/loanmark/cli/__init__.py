@@ -3,6 +3,8 @@
 Each command imports what it needs when it runs, so that none waits for another's libraries.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -41,6 +43,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Runs a command, and turns a failure into a message and an exit status."""
     # Work is spread over threads by `threads.parallel`. BLAS would start one for each core too.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # On its way out Python would search every loaded library for garbage, for a sixth of a second.
+    atexit.register(gc.freeze)
     # As an exception, so that half-written files are removed on the way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     escape_unencodable_output()

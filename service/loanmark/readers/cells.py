@@ -1,6 +1,6 @@
 """A block of cells to input values and classes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,7 @@ from loanmark.schema.text import Codes, merge_spellings
 
 # A plain number, unless the point groups thousands.
 _AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+_TOTAL = rf"(?i)^\s*({TOTAL_WORDS})\b|\b({TOTAL_WORDS}):?\s*$"
 
 
 class NumberCells:
@@ -44,9 +45,9 @@ class NumberCells:
             cells = cells.cast(pl.String)
         values = cells.cast(pl.Float64, strict=False).to_numpy()
         is_written = ~np.isfinite(values)
-        if cells.has_nulls():
-            is_written &= cells.is_not_null().to_numpy()
-        return values, is_written
+        if np.count_nonzero(is_written) == cells.null_count():
+            return values, np.zeros(len(cells), bool)
+        return values, is_written & cells.is_not_null().to_numpy()
 
     @cached_property
     def written(self) -> dict[str, int]:
@@ -67,13 +68,12 @@ class NumberCells:
         nowhere = np.zeros(len(self.cells), bool)
         if self.cells.dtype != pl.String or not self._may_have_points:
             return nowhere, nowhere
-        has_point = self.cells.str.contains(".", literal=True)
-        if not has_point.any():
-            return nowhere, nowhere
-        is_evidence = has_point.fill_null(False).to_numpy() & ~self.is_written
+        is_evidence = _is_true(self.cells.str.contains(".", literal=True)) & ~self.is_written
         if self._is_stored is not None:
             is_evidence &= ~self._is_stored
-        is_ambiguous = self.cells.str.contains(_AMBIGUOUS).fill_null(False).to_numpy()
+        if not is_evidence.any():
+            return nowhere, nowhere
+        is_ambiguous = _is_true(self.cells.str.contains(_AMBIGUOUS))
         return is_evidence & ~is_ambiguous, is_evidence & is_ambiguous
 
     @property
@@ -88,7 +88,7 @@ class NumberCells:
     def rows_holding(self, texts: Sequence[str]) -> Array:
         if not texts:
             return np.zeros(0, int)
-        return np.flatnonzero(self.cells.is_in(texts).fill_null(False).to_numpy())
+        return np.flatnonzero(_is_true(self.cells.is_in(texts)))
 
     def read(self, column: NumberInput, reader: NumberReader) -> Array:
         """Each row's value. What is wrong, and what shows the decimal mark, is left in `reader`."""
@@ -103,13 +103,10 @@ class NumberCells:
         if not for_reader.any():
             return self.plain
 
-        value_of = {
-            text: reader.read(self._cell(text, column, row))
-            for text, row in self._first_rows(for_reader).items()
-        }
+        first_rows = self._first_rows(for_reader)
+        numbers = [reader.read(self._cell(text, column, row)) for text, row in first_rows.items()]
         values = self.plain.copy()
-        texts = self.cells.filter(for_reader)
-        values[for_reader] = texts.replace_strict(value_of, return_dtype=pl.Float64)
+        values[for_reader] = np.take(numbers, _positions(self.cells.filter(for_reader), first_rows))
         return values
 
     def _cell(self, text: str, column: NumberInput, row: int) -> Cell:
@@ -117,6 +114,16 @@ class NumberCells:
         if self._block.counts_rows:
             return Cell(text, column, row=place)
         return Cell(text, column, line=place)
+
+
+def _is_true(mask: pl.Series) -> Array:
+    """A mask as an array, in which a null is false."""
+    return mask.eq_missing(True).to_numpy()
+
+
+def _positions(texts: pl.Series, distinct: Iterable[str]) -> Array:
+    """The position of each text among the `distinct` ones, which must include them all."""
+    return texts.cast(pl.Enum(list(distinct))).to_physical().to_numpy().astype(np.intp)
 
 
 def _whole_numbers(cells: pl.Series) -> pl.Series | None:
@@ -140,6 +147,7 @@ def unchecked_values(
 ) -> Array:
     """The same values, with a blank for each cell at fault. The faults are left in `reader`."""
     values = np.empty((len(names), len(block)))
+    categories: dict[int, tuple[pl.Series, Codes]] = {}
     for position, (name, column) in enumerate(zip(names, inputs.columns)):
         if isinstance(column, NumberInput):
             values[position] = NumberCells(block, name).read(column, reader)
@@ -149,7 +157,9 @@ def unchecked_values(
                 complaint = f"{quoted(block.column(name)[row])} {dates.NOT_A_DATE}"
                 reader.faults.append(block.fault(complaint, name, row))
         else:
-            values[position] = coded(block.column(name), column.codes)
+            categories[position] = block.column(name), column.codes
+    for position, codes in zip(categories, _coded_together(list(categories.values()))):
+        values[position] = codes
     return inputs.blank_missing(values)
 
 
@@ -172,12 +182,25 @@ def weights(block: Block, name: str, column: NumberInput, reader: NumberReader) 
 
 
 def coded(column: pl.Series, codes: Codes) -> Array:
-    """Each cell's code. Each different text is looked up once."""
-    if column.is_empty():
-        return np.zeros(0)
-    texts = column.cast(pl.String).fill_null("")
-    code_of = {text: float(codes[text]) for text in texts.unique().to_list()}
-    return texts.replace_strict(code_of, return_dtype=pl.Float64).to_numpy()
+    """Each cell's code."""
+    return next(_coded_together([(column, codes)]))
+
+
+def _coded_together(columns: Sequence[tuple[pl.Series, Codes]]) -> Iterator[Array]:
+    """The codes of each column's cells. Each different text of a column is looked up once.
+
+    The columns go to polars as one, since a call costs it as much as a few thousand cells.
+    """
+    if not columns:
+        return
+    texts = pl.concat([cells.cast(pl.String) for cells, _ in columns]).fill_null("")
+    distinct = texts.unique().to_list()
+    by_column = _positions(texts, distinct).reshape(len(columns), len(columns[0][0]))
+    for positions, (_, codes) in zip(by_column, columns):
+        used = np.bincount(positions).nonzero()[0]
+        code_at = np.empty(len(distinct))
+        code_at[used] = [codes[distinct[position]] for position in used.tolist()]
+        yield code_at.take(positions)
 
 
 def classes(block: Block, name: str, labels: Labels) -> Array:
@@ -205,14 +228,28 @@ def examples(block: Block, name: str, rows: Array) -> str:
     return ", ".join(shown) + (f", and {len(rows) - 3:,} more" if len(rows) > 3 else "")
 
 
-def total_rows(block: Block, numbers: Collection[str] = ()) -> Array:
+def total_rows(block: Block, numbers: Collection[str] = (), among: Array | None = None) -> Array:
     """The rows with a cell that begins or ends with a word such as "Total".
 
-    The columns in `numbers` are known to hold none, and are not searched.
+    The columns in `numbers` are known to hold none, and are not searched. Nor is a row that is
+    false in `among`.
     """
-    pattern = rf"(?i)^\s*({TOTAL_WORDS})\b|\b({TOTAL_WORDS}):?\s*$"
-    is_total = np.zeros(len(block), bool)
-    for name, dtype in block.frame.schema.items():
-        if dtype == pl.String and name not in numbers:
-            is_total |= block.column(name).str.contains(pattern).fill_null(False).to_numpy()
-    return np.flatnonzero(is_total)
+    among = np.ones(len(block), bool) if among is None else among
+    rows = np.flatnonzero(among)
+    if not len(rows):
+        return rows
+    is_searched = pl.Series(among)
+    columns = [
+        column.filter(is_searched)
+        for column in block.frame
+        if column.dtype == pl.String and column.name not in numbers
+    ]
+    if not columns:
+        return rows[:0]
+    texts = pl.concat(columns).alias("cells")
+    distinct = texts.unique()
+    totals = distinct.filter(distinct.str.contains(_TOTAL))
+    if totals.is_empty():
+        return rows[:0]
+    is_total = _is_true(texts.is_in(totals.implode()))
+    return rows[is_total.reshape(len(columns), -1).any(axis=0)]

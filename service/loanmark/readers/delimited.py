@@ -15,7 +15,7 @@ from loanmark.errors import Fault, InputError, LoanmarkError, Message, Option, T
 from loanmark.readers import layout
 from loanmark.readers.layout import FOOTER_LINES, HEAD_LINES, Candidate, Row
 from loanmark.readers.table import MAX_CELL_CHARACTERS, Block, Table, check_cell_lengths
-from loanmark.schema.text import canonical
+from loanmark.schema.text import canonical, caseless
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -104,7 +104,7 @@ class TextTable(Table):
         lines = text.rstrip("\n").split("\n")
         last_rows: list[list[str]] = []
         for line in reversed(lines):
-            has_enough = len(last_rows) >= FOOTER_LINES and any(map(layout.filled, last_rows))
+            has_enough = len(last_rows) >= FOOTER_LINES and any(map(layout.any_filled, last_rows))
             if has_enough or line.count('"') % 2:  # or it ends a cell that began on a line above
                 break
             # Without quotation marks, spaces are more likely to separate words than cells.
@@ -160,7 +160,7 @@ class TextTable(Table):
                     "a quotation mark is not closed, or a cell has over "
                     f"{MAX_CELL_CHARACTERS:,} characters"
                 )
-            elif len(cells) != width and layout.filled(cells):
+            elif len(cells) != width and layout.any_filled(cells):
                 problem = f"{len(cells)} fields where the table has {width}"
             else:
                 rows.append(cells if len(cells) == width else [""] * width)
@@ -217,29 +217,35 @@ def _rows(lines: Sequence[str], start: int, separator: str) -> Iterator[Row]:
     """The rows from the line at position `start` on. A quoted cell may span lines."""
     while start < len(lines):
         rest = (line + "\n" for line in islice(lines, start, start + MAX_HEADER_BREAKS))
-        reader = _csv_reader(rest, separator)
+        reader, first_line = _csv_reader(rest, separator), start + 1
         try:
-            cells, line_count = next(reader), reader.line_num
+            for cells in reader:
+                yield Row(start + 1, cells)
+                start = first_line + reader.line_num - 1
         except csv.Error:
-            cells, line_count = lines[start].split(separator), 1
-        yield Row(start + 1, cells)
-        start += line_count
+            if start + 1 == first_line:  # or the reader may only have run out of lines
+                yield Row(first_line, lines[start].split(separator))
+                start += 1
 
 
 def _find_header(lines: Sequence[str], known: Collection[str]) -> Candidate:
     """The header and its separator. No guess is needed, since we know names that it holds."""
-    # Only a row with the first word of some name is worth splitting.
-    hints = [word for name in known for word in canonical(name).replace('"', " ").split()[:1]]
+    first_words = [canonical(name).replace('"', " ").strip().partition(" ")[0] for name in known]
+    hints = first_words
     candidates = []
-    for start, line in enumerate(lines[:HEAD_LINES]):
+    for start, line in enumerate(caseless("\n".join(lines[:HEAD_LINES])).split("\n")):
+        # Only a row with the first word of some name is worth splitting.
         may_continue = line.count('"') % 2 == 1
-        if not may_continue and not any(map(canonical(line).__contains__, hints)):
+        if not may_continue and not any(map(line.__contains__, hints)):
             continue
         for separator in SEPARATORS:
             rows = _rows(lines, start, separator)
             row = next(rows)
-            if layout.known_names(row.cells, known):
+            name_count = layout.known_names(row.cells, known)
+            if name_count:
                 candidates.append(Candidate(row, list(islice(rows, 10)), separator))
+                # A later row that holds as many names must hold one of these.
+                hints = hints[: len(first_words) - name_count + 1]
     if not candidates:
         first_rows = [_split(line, mark) for line in lines[:20] for mark in SEPARATORS[:-1]]
         raise InputError(layout.no_header(first_rows, known))

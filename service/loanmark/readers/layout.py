@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +67,7 @@ class Layout:
 
     def footer(self, last_rows: Sequence[list[str]]) -> tuple[int, list[str]]:
         """How many of a table's `last_rows` are blank or a footer, and the note that says so."""
-        is_blank = [not filled(cells) for cells in last_rows]
+        is_blank = [not any_filled(cells) for cells in last_rows]
         end = len(last_rows)
         remarks: list[str] = []
         while end:
@@ -121,11 +122,12 @@ class Layout:
         """
         if len(self.header) == 1:
             return None
-        cells = [pl.nth(i).fill_null("").str.strip_chars() for i in range(len(self.header))]
         names = [name.strip() for name in self.header]
-        suspects = frame.select(cells[0].is_in(["", names[0]])).to_series()
+        first_cells = frame.to_series().str.strip_chars()
+        suspects = ((first_cells == "") | (first_cells == names[0])).ne_missing(False)
         if not suspects.any():
             return None
+        cells = [pl.nth(i).fill_null("").str.strip_chars() for i in range(len(names))]
         is_blank = pl.all_horizontal(cell == "" for cell in cells)
         is_header = pl.all_horizontal(cell == name for cell, name in zip(cells, names))
         is_empty = np.zeros(frame.height, bool)
@@ -139,9 +141,20 @@ def filled(cells: Sequence[str]) -> list[str]:
     return [cell for cell in cells if cell.strip()]
 
 
+def any_filled(cells: Sequence[str]) -> bool:
+    return any(map(str.strip, cells))
+
+
 def known_names(cells: Sequence[str], known: Collection[str]) -> int:
     """How many of the `known` column names are among these cells."""
-    return len(set(map(canonical, known)).intersection(map(canonical, cells[: MAX_COLUMNS + 1])))
+    return len(
+        _canonical_names(tuple(known)).intersection(map(canonical, cells[: MAX_COLUMNS + 1]))
+    )
+
+
+@lru_cache(maxsize=16)
+def _canonical_names(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(canonical, names))
 
 
 def choose_header(candidates: Sequence[Candidate], known: Collection[str]) -> Candidate:
@@ -160,19 +173,19 @@ def choose_header(candidates: Sequence[Candidate], known: Collection[str]) -> Ca
 
 def _rank(candidate: Candidate, known: Collection[str]) -> tuple[int, bool, bool, bool]:
     cells = candidate.row.cells
-    below = [row.cells for row in candidate.below if filled(row.cells)][:5]
+    below = [row.cells for row in candidate.below if any_filled(row.cells)][:5]
     fits_below = any(len(cells) <= len(row) <= len(cells) + 1 for row in below)
     return known_names(cells, known), len(filled(cells)) > 1, candidate.separator != " ", fits_below
 
 
 def measure(candidate: Candidate) -> Layout:
     """The layout of the table that this header begins."""
-    rows = [row for row in candidate.below if filled(row.cells)]
+    rows = [row for row in candidate.below if any_filled(row.cells)]
     header = list(candidate.row.cells)
     width = len(header)
     # A last column without a name comes from a trailing separator, unless most rows fill it.
     while not header[-1].strip():
-        if sum(bool(filled(row.cells[len(header) - 1 :])) for row in rows) > len(rows) / 2:
+        if sum(any_filled(row.cells[len(header) - 1 :]) for row in rows) > len(rows) / 2:
             break
         header.pop()
     # The rows may have trailing separators that the header lacks, or the other way round.
@@ -180,7 +193,7 @@ def measure(candidate: Candidate) -> Layout:
         len(row.cells)
         for row in rows
         if len(header) <= len(row.cells) <= len(header) + MAX_SPARE_FIELDS
-        and not filled(row.cells[len(header) :])
+        and not any_filled(row.cells[len(header) :])
     )
     if widths and max(widths.values()) > max(widths[width], len(rows) / 2):
         width = widths.most_common(1)[0][0]
@@ -220,7 +233,7 @@ def _are_numbers(cells: Sequence[str]) -> bool:
 def no_header(rows: Sequence[list[str]], known: Collection[str]) -> Fault:
     """The fault of a table in which none of these first `rows` holds a `known` name."""
     fullest = max(rows, key=lambda cells: len(filled(cells)), default=[])
-    if not filled(fullest):
+    if not any_filled(fullest):
         return Fault("The table is empty.")
     header = fullest if len(fullest) > 1 else fullest[0].split()
     return Fault(no_such_columns(list(known)[:1], header, ()))

@@ -1,6 +1,5 @@
 """A table of any format, as blocks of rows that know their lines."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -97,12 +96,18 @@ class Table:
         if len(header) > MAX_COLUMNS:
             raise InputError(Fault(f"A table may have at most {MAX_COLUMNS:,} columns."))
         self.names: list[str] = []
-        seen: Counter[str] = Counter()
+        seen: dict[str, int] = {}
+        self._spellings: dict[str, str] = {}
         for position, text in enumerate(header, 1):
             name = " ".join(text.split()) or f"unnamed_{position}"
-            repeats = seen[canonical(name)]
-            seen[canonical(name)] += 1
-            self.names.append(f"{name} (repeat {repeats})" if repeats else name)
+            key = canonical(name)
+            repeats = seen.get(key, 0)
+            seen[key] = repeats + 1
+            if repeats:
+                name = f"{name} (repeat {repeats})"
+                key = canonical(name)
+            self.names.append(name)
+            self._spellings[key] = name
         self.repeated = {name for name, count in seen.items() if count > 1}
         self.notes: list[str] = []
         self.damaged: list[Fault] = []
@@ -128,14 +133,14 @@ class Table:
 
     def find(self, names: Sequence[str]) -> list[str]:
         """This table's own spelling of each name."""
-        spelling = {canonical(name): name for name in self.names}
-        absent = [name for name in names if canonical(name) not in spelling]
+        keys = {name: canonical(name) for name in names}
+        absent = [name for name in names if keys[name] not in self._spellings]
         if absent:
             raise InputError(Fault(no_such_columns(absent, self.names, names), field=absent[0]))
-        twice = [name for name in names if canonical(name) in self.repeated]
+        twice = [name for name in names if keys[name] in self.repeated]
         if twice:
             raise InputError(*(Fault("two columns have this name; rename one", n) for n in twice))
-        return [spelling[canonical(name)] for name in names]
+        return [self._spellings[keys[name]] for name in names]
 
 
 def no_such_columns(absent: Sequence[str], header: Sequence[str], wanted: Sequence[str]) -> str:
@@ -151,12 +156,19 @@ def no_such_columns(absent: Sequence[str], header: Sequence[str], wanted: Sequen
 
 def check_cell_lengths(block: Block) -> None:
     """Refuses a cell that is longer than the limit."""
-    for column in block.frame:
-        if column.dtype != pl.String or column.estimated_size() <= MAX_CELL_CHARACTERS:
-            continue
-        cells = block.column(column.name)
-        # Bytes are counted at no cost, and a text has no more characters than bytes.
-        if (cells.str.len_bytes() > MAX_CELL_CHARACTERS).any():
-            for row in (cells.str.len_chars() > MAX_CELL_CHARACTERS).arg_true().head(1):
-                message = f"a cell may hold at most {MAX_CELL_CHARACTERS:,} characters"
-                raise InputError(block.fault(message, column.name, row))
+    columns = [
+        column
+        for column in block.frame
+        if column.dtype == pl.String and column.estimated_size() > MAX_CELL_CHARACTERS
+    ]
+    # Bytes are counted at no cost, and a text has no more characters than bytes.
+    if (
+        not columns
+        or pl.concat(columns).alias("cells").str.len_bytes().le(MAX_CELL_CHARACTERS).all()
+    ):
+        return
+    for column in columns:
+        is_too_long = block.column(column.name).str.len_chars() > MAX_CELL_CHARACTERS
+        for row in is_too_long.arg_true().head(1):
+            message = f"a cell may hold at most {MAX_CELL_CHARACTERS:,} characters"
+            raise InputError(block.fault(message, column.name, row))

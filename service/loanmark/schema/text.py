@@ -70,6 +70,11 @@ def canonical(value: Value) -> str:
     return tidy(value).casefold()
 
 
+def caseless(text: str) -> str:
+    """Text in which to search for a canonical word. Its spaces and lines stay as they are."""
+    return _normalized("NFC", text).casefold()
+
+
 def words(name: str) -> list[str]:
     """The words of a column's name, in lower case and without accents or digits.
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from loanmark.readers import cells, frames
 from loanmark.readers.numbers import NumberReader
 from loanmark.readers.source import Source, open_table
 from loanmark.readers.table import Block, Table
+from loanmark.schema.inputs import NumberInput
 from loanmark.schema.numerals import Mark
 from loanmark.schema.text import canonical, is_id_name
 from loanmark.scoring.blanks import BlankCounts
@@ -105,13 +107,19 @@ class TableScorer:
     ) -> Iterator[Result]:
         """`work` on each block's applicants, their input values and the whole block, on threads."""
         names = self.table.find(self._inputs.names)
-        number_names = self.table.find([column.name for column in self._inputs.numbers])
+        number_names = {
+            name
+            for name, column in zip(names, self._inputs.columns)
+            if isinstance(column, NumberInput)
+        }
 
-        def read(block: Block) -> tuple[Block, NumberReader, Block, Array, Result]:
+        def read(block: Block) -> tuple[Block, NumberReader, Array, Array, Result]:
             applicants, numbers = block.without_empty_rows(), self._numbers.for_block()
             values = cells.input_values(applicants, names, self._inputs, numbers)
             term_values = self.version.terms.evaluate(values)
-            totals = self._likely_totals(applicants, term_values, number_names)
+            # A subtotal has a word such as "Total", and values unlike any in training.
+            is_flagged = np.logical_or.reduce(self.version.terms.flags(term_values))
+            totals = applicants.lines[cells.total_rows(applicants, number_names, is_flagged)]
             return block, numbers, totals, np.isnan(term_values), work(applicants, values, block)
 
         rows = 0
@@ -119,10 +127,10 @@ class TableScorer:
         for block, numbers, totals, is_blank, result in results:
             self._numbers.merge(numbers)
             self._numbers.check()
-            self._total_rows.add(totals)
+            self._total_rows.add(block, totals)
             self._blanks.add(is_blank)
             if block.is_empty is not None:
-                self._empty_rows.add(block.take(np.flatnonzero(block.is_empty)))
+                self._empty_rows.add(block, block.lines[block.is_empty])
             rows += len(block)
             yield result
         if rows == self._empty_rows.count:
@@ -136,12 +144,6 @@ class TableScorer:
             for rows in blocks(len(block), width, CELLS_AT_ONCE):
                 yield block.take(rows)
 
-    def _likely_totals(self, applicants: Block, term_values: Array, numbers: list[str]) -> Block:
-        """The rows that have a word such as "Total", and values unlike any in training."""
-        is_flagged = np.logical_or.reduce(self.version.terms.flags(term_values))
-        flagged = applicants.take(np.flatnonzero(is_flagged))
-        return flagged.take(cells.total_rows(flagged, numbers)) if len(flagged) else flagged
-
 
 class _RowNote:
     """A count of some kind of row, and where the first of them are."""
@@ -151,10 +153,10 @@ class _RowNote:
         self.count = 0
         self._first_places = ""
 
-    def add(self, rows: Block) -> None:
-        if len(rows) and not self.count:
-            self._first_places = rows.describe_rows(np.arange(min(len(rows), MAX_SHOWN)))
-        self.count += len(rows)
+    def add(self, block: Block, lines: Array) -> None:
+        if len(lines) and not self.count:
+            self._first_places = block.describe_rows(block.lines.searchsorted(lines[:MAX_SHOWN]))
+        self.count += len(lines)
 
     def notes(self) -> list[str]:
         return [f"{self.kind}: {self.count:,}. See {self._first_places}."] if self.count else []
@@ -233,27 +235,35 @@ def _result_columns(version: Version, scores: Scores) -> dict[str, pl.Series | A
 
 def _enum(choices: Sequence[str | None], positions: Array) -> pl.Series:
     """The choice at each position. Choices may repeat."""
+    return _choices(tuple(choices)).gather(positions)
+
+
+@lru_cache(maxsize=64)
+def _choices(choices: tuple[str | None, ...]) -> pl.Series:
     distinct = [choice for choice in dict.fromkeys(choices) if choice is not None]
-    return pl.Series(choices, dtype=pl.Enum(distinct)).gather(positions)
+    return pl.Series(choices, dtype=pl.Enum(distinct))
 
 
 def _reason_columns(reasons: Reasons) -> dict[str, pl.Series]:
     """`reason_1`, with its `_value`, `_effect`, `_text` and `_code`; then each later place's."""
-    features, categories, texts, codes = zip(*reasons.wordings)
-    columns = {}
-    for place, cases in enumerate(reasons.cases.T):
-        numbers = pl.Series(reasons.numbers[:, place], nan_to_null=True).cast(pl.String)
+    # A place that holds no reason takes one more wording, which is all nulls.
+    features, categories, texts, codes = zip(*reasons.wordings, (None, None, None, None))
+    columns: dict[str, pl.Series] = {}
+    for place in range(reasons.cases.shape[1]):
+        is_used = reasons.counts > place
+        cases = np.where(is_used, reasons.cases[:, place], len(reasons.wordings))
+        numbers = np.where(is_used, reasons.numbers[:, place], np.nan)
+        effects = np.where(is_used, reasons.effects[:, place], np.nan)
+        number_texts = pl.Series(numbers, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
         category = pl.Series(categories, dtype=pl.String).gather(cases)
         parts = {
             "": _enum(features, cases),
-            "_value": numbers.str.strip_suffix(".0").fill_null(category),
-            "_effect": pl.Series(reasons.effects[:, place]),
+            "_value": number_texts.fill_null(category),
+            "_effect": pl.Series(effects, nan_to_null=True),
             "_text": _enum(texts, cases),
             "_code": _enum(codes, cases),
         }
-        unused = np.flatnonzero(reasons.counts <= place)
-        for suffix, column in parts.items():
-            columns[f"reason_{place + 1}{suffix}"] = column.scatter(unused, None)
+        columns |= {f"reason_{place + 1}{suffix}": column for suffix, column in parts.items()}
     return columns
 
 
