@@ -53,7 +53,7 @@ def select_columns_by_position(model: Pipeline, number_count: int, text_count: i
 
 
 def export_weights(model: Pipeline, X: pd.DataFrame) -> None:
-    """Write the pipeline as weights on the raw columns, whose sum is the log odds of its last class."""
+    """Write the pipeline as weights on the raw columns, for the log odds of its last class."""
     preprocessing, logistic = model
     imputer, scaler = preprocessing["numbers"]
     weights = logistic.coef_[0]

@@ -22,11 +22,18 @@ def main() -> None:
         log_odds += pl.col(name).replace_strict(category["weights"], default=category["blank"])
 
     risk = pl.col("risk")
-    scored = pl.scan_csv(file).select("id", risk=1 / (1 + log_odds.exp())).select(
-        "id",
-        pl.when(risk >= 0.5).then(pl.lit(first_class)).otherwise(pl.lit(second_class)).alias("prediction"),
-        risk.alias(f"probability_{first_class}"),
-        (1 - risk).alias(f"probability_{second_class}"),
+    scored = (
+        pl.scan_csv(file)
+        .select("id", risk=1 / (1 + log_odds.exp()))
+        .select(
+            "id",
+            pl.when(risk >= 0.5)
+            .then(pl.lit(first_class))
+            .otherwise(pl.lit(second_class))
+            .alias("prediction"),
+            risk.alias(f"probability_{first_class}"),
+            (1 - risk).alias(f"probability_{second_class}"),
+        )
     )
     scored.sink_csv(output)
 
