@@ -16,6 +16,10 @@ from loanmark.errors import LoanmarkError, Option
 Point = TypeVar("Point")
 
 
+class NotConvergedError(LoanmarkError):
+    """A fit used up its iterations."""
+
+
 class Direction(NamedTuple):
     """A full Newton step, and how much it promises.
 
@@ -72,7 +76,7 @@ def minimise(objective: Objective[Point], start: Point) -> Minimum[Point]:
         next_point, length = _line_search(objective, point, direction.step)
         objective.after_step(point, next_point, length * direction.step, iteration)
         point = next_point
-    raise LoanmarkError(
+    raise NotConvergedError(
         f"{objective.name} did not converge. Give a larger ", Option("penalty"), "."
     )
 

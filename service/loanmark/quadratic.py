@@ -1,8 +1,30 @@
-"""The minimum of a convex quadratic, where no coordinate may be negative."""
+"""Convex quadratics: the inverse of a curvature, and the minimum with no negative coordinate."""
 
 import numpy as np
 
 from loanmark.arrays import Array
+
+# Up to this size, a matrix is inverted in one piece.
+SMALL_MATRIX = 48
+
+
+def inverse_root(curvature: Array) -> Array:
+    """The inverse R of a positive definite matrix's Cholesky factor, so that RᵀR is its inverse.
+
+    numpy's `inv` makes no use of symmetry, and takes several times as long as these products of
+    half-sized blocks.
+    """
+    size = len(curvature)
+    if size <= SMALL_MATRIX:
+        return np.linalg.inv(np.linalg.cholesky(curvature))
+    first, second = slice(size // 2), slice(size // 2, size)
+    root = np.zeros(curvature.shape)
+    root[first, first] = upper = inverse_root(curvature[first, first])
+    coupling = curvature[second, first] @ upper.T
+    schur_complement = curvature[second, second] - coupling @ coupling.T
+    root[second, second] = lower = inverse_root(schur_complement)
+    root[second, first] = -lower @ coupling @ upper
+    return root
 
 
 def nonnegative_minimum(curvature: Array, slope: Array) -> Array:

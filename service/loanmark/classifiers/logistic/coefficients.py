@@ -9,6 +9,7 @@ from loanmark.arrays import Array, blocks
 from loanmark.classifiers.base import Coding
 from loanmark.classifiers.linear import MAX_EXPONENT, Linear
 from loanmark.classifiers.logistic.likelihood import MAX_FULL_HESSIAN, Likelihood
+from loanmark.quadratic import inverse_root
 
 # With more than two classes, standard errors are given up to this many multiplications.
 MAX_MULTIPLICATIONS = 1e12
@@ -75,7 +76,7 @@ def _standard_errors(
     if likelihood.has_unequal_weights:
         influences = np.linalg.solve(hessian.matrices[0], contrasts.T) * hessian.scales[0, :, None]
         return np.sqrt(_sandwich_variances(likelihood, coefficients, influences)).reshape(shape)
-    whitened = np.linalg.solve(np.linalg.cholesky(hessian.matrices[0]), contrasts.T)
+    whitened = inverse_root(hessian.matrices[0]) @ contrasts.T
     return np.linalg.norm(whitened, axis=0).reshape(shape)
 
 

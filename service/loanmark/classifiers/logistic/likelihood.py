@@ -53,13 +53,13 @@ class ScaledHessian(NamedTuple):
 class HessianSums(NamedTuple):
     """What one block of rows adds to the Hessian.
 
-    `within_classes` is (equations, width, width). `between_classes` is Σ pⱼ pₖ z zᵀ, and is square
-    over the coefficients that are listed, by their flat indices, in `coupled_coefficients`.
+    `within_classes` is (equations, width, width). `between_classes` is Σ pⱼ pₖ z zᵀ for each pair
+    of the `coupled_classes`: (coupled classes, coupled classes, width, width).
     """
 
     within_classes: Array
     between_classes: Array
-    coupled_coefficients: Array
+    coupled_classes: Array
 
 
 class Likelihood:
@@ -83,6 +83,8 @@ class Likelihood:
         self.ridge = np.append(MIN_PENALTY, penalty / self.scale**2 + floor)
 
         width = self.Z.shape[1]
+        # Whether the Hessian has blocks between the classes, as well as one within each.
+        self.is_coupled = self.class_count > 2 and self.class_count * width <= MAX_FULL_HESSIAN
         if self.class_count * width**2 > MAX_HESSIAN_CELLS:
             raise TooLargeError(
                 f"{self.class_count} classes by {width} coefficients is too large for logistic "
@@ -125,7 +127,7 @@ class Likelihood:
 
         loss = self.ridge_penalty(coefficients)
         gradient = self.ridge * coefficients
-        row_blocks = blocks(len(self.y), self.class_count + width)
+        row_blocks = blocks(len(self.y), self.class_count + width, 1 << 16)
         for block_loss, block_gradient in parallel(evaluate_block, row_blocks):
             loss += block_loss
             gradient += block_gradient
@@ -134,8 +136,7 @@ class Likelihood:
     def row_gradients(self, coefficients: Array, rows: slice) -> Array:
         """What each of these rows adds to the gradient, (rows, equations * width)."""
         Z = self.Z[rows]
-        _, odds = _logits_and_odds(coefficients, Z)
-        residuals = odds / odds.sum(axis=0)
+        residuals = _probabilities(coefficients, Z)
         residuals[self.y[rows], np.arange(len(Z))] -= 1
         weighted_residuals = residuals[: len(coefficients)] * self.row_weights[rows]
         return (weighted_residuals.T[:, :, None] * Z[:, None, :]).reshape(len(Z), -1)
@@ -148,35 +149,59 @@ class Likelihood:
         """
         equations, width = coefficients.shape
         sample = np.argsort(self.y, kind="stable")[::stride]
-        is_coupled = equations > 1 and coefficients.size <= MAX_FULL_HESSIAN
 
         def sum_block(rows: slice) -> HessianSums:
             Z, row_weights = self.Z[sample[rows]], self.row_weights[sample[rows]]
-            return _hessian_sums(coefficients, Z, row_weights, is_coupled, negligible)
+            return _hessian_sums(coefficients, Z, stride * row_weights, self.is_coupled, negligible)
 
-        full_size = coefficients.size if is_coupled else 0
-        full = np.zeros((full_size, full_size))
         within_classes = np.zeros((equations, width, width))
+        between_classes = np.zeros((equations * self.is_coupled, equations, width, width))
         row_blocks = blocks(len(sample), min(coefficients.size, 1024), 1 << 19)
         for sums in parallel(sum_block, row_blocks):
-            within_classes += stride * sums.within_classes
-            coupled = np.ix_(sums.coupled_coefficients, sums.coupled_coefficients)
-            full[coupled] -= stride * sums.between_classes
+            within_classes += sums.within_classes
+            coupled = np.ix_(sums.coupled_classes, sums.coupled_classes)
+            between_classes[coupled] -= sums.between_classes
+        return self._penalise_and_scale(_joined(within_classes, between_classes))
 
-        if not is_coupled:
-            return self._penalise_and_scale(within_classes)
-        each_class = np.arange(equations)
-        full.reshape(equations, width, equations, width)[each_class, :, each_class] = within_classes
-        return self._penalise_and_scale(full[None])
+    def approximate_hessian(self, coefficients: Array, stride: int) -> ScaledHessian:
+        """A cheap estimate of a coupled Hessian, from one row in every `stride`.
+
+        In the Hessian, a row joins every pair of classes j and k with the weight pⱼ pₖ. Here its
+        0/1 outcomes stand in for the probabilities, as (yⱼ pₖ + yₖ pⱼ) / 2. That is right on
+        average, and joins only the row's own class to the others, which is far less work. It also
+        gives a badly misjudged row some curvature, so that early steps do not overshoot.
+        """
+        class_count, width = coefficients.shape
+
+        def pairs_with(label: int) -> Array:
+            members = np.flatnonzero(self.y == label)
+            sample = members[::stride]
+            sums = np.zeros((class_count, width, width))
+            for rows in blocks(len(sample), width * min(class_count, width), 1 << 19):
+                Z, row_weights = self.Z[sample[rows]], self.row_weights[sample[rows]]
+                sums += _weighted_squares(_probabilities(coefficients, Z) * row_weights, Z)
+            sums[label] = 0
+            return sums * (len(members) / max(len(sample), 1) / 2)
+
+        within_classes = np.zeros((class_count, width, width))
+        between_classes = np.zeros((class_count, class_count, width, width))
+        for label, pairs in enumerate(parallel(pairs_with, range(class_count))):
+            within_classes += pairs
+            within_classes[label] += pairs.sum(axis=0)
+            between_classes[label] -= pairs
+            between_classes[:, label] -= pairs
+        return self._penalise_and_scale(_joined(within_classes, between_classes))
 
     def _penalise_and_scale(self, hessians: Array) -> ScaledHessian:
         size = hessians.shape[1]
         diagonal = np.arange(size)
         hessians[:, diagonal, diagonal] += np.resize(self.ridge, size)
         scales = hessians[:, diagonal, diagonal] ** -0.5
-        scaled = hessians * scales[:, :, None] * scales[:, None, :]
+        hessians *= scales[:, :, None]
+        hessians *= scales[:, None, :]
         # Collinear columns leave the Hessian singular; the addition keeps it invertible.
-        return ScaledHessian(scaled + 1e-10 * np.eye(size), scales)
+        hessians[:, diagonal, diagonal] += 1e-10
+        return ScaledHessian(hessians, scales)
 
 
 def _logits_and_odds(coefficients: Array, Z: Array) -> tuple[Array, Array]:
@@ -186,30 +211,52 @@ def _logits_and_odds(coefficients: Array, Z: Array) -> tuple[Array, Array]:
         logits = np.vstack([logits, np.zeros_like(logits)])
     logits -= logits.max(axis=0)
     # exp is many times slower where it underflows.
-    return logits, np.exp(np.maximum(logits, -60))
+    odds = logits.clip(-60, 0)
+    return logits, np.exp(odds, out=odds)
+
+
+def _probabilities(coefficients: Array, Z: Array) -> Array:
+    """Each class's probability, (classes, rows)."""
+    _, odds = _logits_and_odds(coefficients, Z)
+    return odds / odds.sum(axis=0)
 
 
 def _hessian_sums(
     coefficients: Array, Z: Array, row_weights: Array, is_coupled: bool, negligible: float
 ) -> HessianSums:
     equations, width = coefficients.shape
-    _, odds = _logits_and_odds(coefficients, Z)
-    total_odds = odds.sum(axis=0)
-    probabilities = (odds / total_odds)[:equations]
-
+    probabilities = _probabilities(coefficients, Z)
     # 1 - p would round to 0 for a class that is nearly certain, so its rivals are added up.
-    other_odds = total_odds - odds
-    likeliest = (odds.argmax(axis=0), np.arange(len(Z)))
-    odds[likeliest] = 0
-    other_odds[likeliest] = odds.sum(axis=0)
-    curvatures = probabilities * other_odds[:equations] / (total_odds / row_weights)
+    rivals = 1 - probabilities
+    is_dominant = probabilities > 0.5
+    np.copyto(rivals, probabilities.sum(axis=0, where=~is_dominant), where=is_dominant)
+    probabilities, rivals = probabilities[:equations], rivals[:equations]
 
     coupled_classes = np.flatnonzero((probabilities.max(axis=1) > negligible) & is_coupled)
     # These rows are multiplied by themselves, so each carries the root of its weight.
     factors = probabilities[coupled_classes] * np.sqrt(row_weights)
     weighted_rows = (factors[:, None, :] * Z.T).reshape(-1, len(Z))
+    products = (weighted_rows @ weighted_rows.T).reshape(len(factors), width, len(factors), width)
     return HessianSums(
-        within_classes=(curvatures[:, None, :] * Z.T) @ Z,
-        between_classes=weighted_rows @ weighted_rows.T,
-        coupled_coefficients=(coupled_classes[:, None] * width + np.arange(width)).ravel(),
+        within_classes=_weighted_squares(probabilities * rivals * row_weights, Z),
+        between_classes=products.swapaxes(1, 2),
+        coupled_classes=coupled_classes,
     )
+
+
+def _weighted_squares(weights: Array, Z: Array) -> Array:
+    """Σ w z zᵀ for each class's `weights`, (classes, rows). It is (classes, width, width)."""
+    row_count, width = Z.shape
+    if width < len(weights):  # the same sum, by way of the smaller temporary
+        squares = (Z[:, :, None] * Z[:, None, :]).reshape(row_count, -1)
+        return (weights @ squares).reshape(-1, width, width)
+    return (weights[:, None, :] * Z.T) @ Z
+
+
+def _joined(within_classes: Array, between_classes: Array) -> Array:
+    """A stack of one full Hessian or, if `between_classes` is empty, of each class's own."""
+    if not between_classes.size:
+        return within_classes
+    equations, width, _ = within_classes.shape
+    between_classes[np.diag_indices(equations)] = within_classes
+    return between_classes.swapaxes(1, 2).reshape(1, equations * width, equations * width)

@@ -1,5 +1,6 @@
 """The logistic classifier, and the steps of its fit."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -38,9 +39,7 @@ class Logistic(Linear):
         # The more classes, the fewer rows speak for each, and the lighter the penalty must be.
         penalty = 2 / training.class_count if training.penalty is None else training.penalty
         likelihood = Likelihood(training, penalty)
-        start = _starting_point(training, likelihood)
-        tolerance = _tolerance(len(training.y), start.coefficients.size)
-        minimum = newton.minimise(LogisticObjective(likelihood, tolerance), start)
+        minimum = _minimise(likelihood, _starting_point(training, likelihood))
         coefficients = minimum.point.coefficients + minimum.remaining_step
         weights, intercepts = likelihood.from_standard_units(coefficients)
         return cls(weights, intercepts, penalty)
@@ -68,6 +67,17 @@ def _starting_point(training: TrainingSet, likelihood: Likelihood) -> Point:
     lda_coefficients = likelihood.to_standard_units(LDA.fit(training))
     candidates = [likelihood.evaluate(share * lda_coefficients) for share in (1, 0.25, 0)]
     return min(candidates, key=lambda point: point.loss)
+
+
+def _minimise(likelihood: Likelihood, start: Point) -> newton.Minimum[Point]:
+    """Tries the approximate Hessian first, and starts again if extreme values defeat it."""
+    tolerance = _tolerance(len(likelihood.y), start.coefficients.size)
+    if likelihood.is_coupled:
+        with suppress(newton.NotConvergedError):
+            return newton.minimise(
+                LogisticObjective(likelihood, tolerance, approximate=True), start
+            )
+    return newton.minimise(LogisticObjective(likelihood, tolerance, approximate=False), start)
 
 
 def _tolerance(row_count: int, coefficient_count: int) -> float:
