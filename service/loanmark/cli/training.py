@@ -1,5 +1,7 @@
 """`loanmark train`."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -52,6 +54,10 @@ def train(
     models_dir: shared.ModelsDir = shared.MODELS,
 ) -> None:
     """Fit the models, compare them, and save a new version."""
+    # Searches for cycles among the libraries' objects would take a fifth of a small table's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
     from loanmark import workflow
     from loanmark.cli import views
     from loanmark.readers import writer

@@ -1,8 +1,8 @@
 """Cross-validation: each training row is scored by models that were fitted without its fold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from loanmark.classifiers.knn import candidate_ks, next_k
 from loanmark.evaluation.tally import Tally
 from loanmark.schema.config import Config
 from loanmark.scoring.model import predict, tie_order
-from loanmark.threads import parallel
+from loanmark.threads import cores, parallel
 from loanmark.training import split
 from loanmark.training.fitting import Fitter, TrainingRows, Transforms
 
 # Folds are fitted side by side only while all of them fit in memory with ease.
 SIDE_BY_SIDE_CELLS = 2_000_000
 
+Result = TypeVar("Result")
 # Is told the share of the work that is done.
 OnProgress = Callable[[float], None]
 # The out-of-fold results for each k. A classifier without a k has the one key None.
@@ -67,13 +68,24 @@ def cross_validate(
 
 
 def _try_larger_ks(folds: "_Folds", name: str, result: Validated, largest: int) -> None:
-    """Adds to `result` for as long as its largest k is its best."""
-    while result.k == largest:
+    """Adds to `result` for as long as its largest k is its best, and a larger one may be better."""
+    while result.k == largest and _may_gain_from_doubling(result, largest):
         larger = next_k(largest, len(folds.rows.y))
         if larger is None:
             return
         result.tallies.update(folds.validate([name], [larger], lambda _: None)[name].tallies)
         largest = larger
+
+
+def _may_gain_from_doubling(result: Validated, k: int) -> bool:
+    """Whether twice `k` could have a better Brier score, to judge by the step from half of it.
+
+    The noise in a vote of k rows makes up about 1/k of the score. So that step removed 1/k of it,
+    and the next would remove half as much. If bias took back more than half of this gain, it would
+    take all of the next.
+    """
+    *smaller, score = (tally.brier_score for tally in result.tallies.values())
+    return not smaller or smaller[-1] - score > score / k / 2
 
 
 class _Folds:
@@ -99,16 +111,24 @@ class _Folds:
                 name: _score(name, fitter, ks, rows, rows_by_fold[name][fold]) for name in names
             }
 
-        width = len(rows.terms) + len(rows.classes)
-        cells = (len(rows.y) + width) * width  # the rows, and a square matrix such as a Hessian
-        run = parallel if cells < SIDE_BY_SIDE_CELLS else map
         totals: dict[str, TalliesByK] = {name: {} for name in names}
-        for folds_done, results in enumerate(run(score_fold, range(config.folds)), 1):
+        for folds_done, results in enumerate(self._map(score_fold), 1):
             for name, tallies in results.items():
                 for k, tally in tallies.items():
                     totals[name].setdefault(k, Tally(rows.classes)).extend(tally)
             on_progress(folds_done / (config.folds + 1))  # the final fit is still to come
         return {name: Validated(np.concatenate(rows_by_fold[name]), totals[name]) for name in names}
+
+    def _map(self, work: Callable[[int], Result]) -> Iterator[Result]:
+        """The result for each fold. One that runs alone spreads its own blocks over the cores."""
+        folds = range(self._config.folds)
+        width = len(self.rows.terms) + len(self.rows.classes)
+        cells = (len(self.rows.y) + width) * width  # the rows, and a square such as a Hessian
+        side_by_side = len(folds) if cells < SIDE_BY_SIDE_CELLS else 0
+        if side_by_side % cores() == 1:  # the last fold would leave the other cores idle
+            side_by_side -= 1
+        yield from parallel(work, folds[:side_by_side])
+        yield from map(work, folds[side_by_side:])
 
     def _rows_by_fold(self, name: str) -> list[Array]:
         is_validated = _validated_rows(name, self.rows, self._config.seed)

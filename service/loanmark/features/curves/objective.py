@@ -21,6 +21,7 @@ from loanmark.features.curves.basis import INTERCEPT
 from loanmark.features.curves.priors import Prior
 from loanmark.features.curves.projection import Projection
 from loanmark.newton import Direction
+from loanmark.quadratic import inverse_root
 from loanmark.threads import parallel
 
 if TYPE_CHECKING:
@@ -122,7 +123,8 @@ class CurvesObjective:
         if variances_are_new:
             self._update_precision()
         if hessian_is_stale or variances_are_new:
-            self.covariance = np.linalg.inv(self._log_loss_hessian + self.precision)
+            root = inverse_root(self._log_loss_hessian + self.precision)
+            self.covariance = root.T @ root
 
         residuals = self.weights * (self.positive - probabilities)
         negative_gradient = self.basis_matrix.T @ residuals - self.precision @ point.coefficients

@@ -8,6 +8,7 @@ from loanmark.arrays import Array
 from loanmark.features.curves import fit_curves
 from loanmark.features.terms import Terms
 from loanmark.schema.inputs import Inputs
+from loanmark.threads import parallel
 from loanmark.training.leaks.evidence import Column, Outcomes
 from loanmark.training.leaks.statistics import auc, too_good_auc
 from loanmark.training.strength import strength
@@ -58,16 +59,23 @@ def _cross_fit(columns: list[Column], outcomes: Outcomes) -> HeldOutFit:
     """Fits the curves to each half of the sample, and measures them on the other half."""
     is_default = outcomes.sample_is_default
     is_even = np.arange(len(is_default)) % 2 == 0
-    aucs, contributions = [], dict.fromkeys(columns, 0.0)
-    for fitted, held_out in ((is_even, ~is_even), (~is_even, is_even)):
+
+    def fit_half(fitted: Array) -> HeldOutFit:
         chosen = _strongest(columns, fitted, is_default)
         effects = _held_out_effects(chosen, fitted, is_default)
-        defaulted = is_default[held_out]
-        aucs.append(auc(effects.sum(axis=1), defaulted))
+        defaulted = is_default[~fitted]
         gaps = effects[defaulted].mean(axis=0) - effects[~defaulted].mean(axis=0)
-        for column, gap in zip(chosen, gaps):
-            contributions[column] += gap / 2
-    return HeldOutFit(float(np.mean(aucs)), contributions)
+        contributions = dict.fromkeys(columns, 0.0) | dict(zip(chosen, gaps))
+        return HeldOutFit(auc(effects.sum(axis=1), defaulted), contributions)
+
+    even, odd = parallel(fit_half, [is_even, ~is_even])
+    return HeldOutFit(
+        (even.auc + odd.auc) / 2,
+        {
+            column: (even.contributions[column] + odd.contributions[column]) / 2
+            for column in columns
+        },
+    )
 
 
 def _strongest(columns: list[Column], fitted: Array, is_default: Array) -> list[Column]:
