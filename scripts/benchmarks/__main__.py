@@ -31,7 +31,7 @@ BENCHMARKS = {
     "records": Benchmark("benchmarks.records"),
     "alarm": Benchmark("benchmarks.default_alarm"),
     "listing": Benchmark("benchmarks.listing"),
-    "commands": Benchmark("benchmarks.commands"),
+    "training": Benchmark("benchmarks.training"),
     "scoring": Benchmark("benchmarks.scoring"),
     "sql": Benchmark("benchmarks.sql"),
     "scale": Benchmark("benchmarks.scale"),
