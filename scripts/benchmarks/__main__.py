@@ -27,6 +27,7 @@ BENCHMARKS = {
     "accuracy": Benchmark("benchmarks.accuracy", environment="libraries"),
     "learning": Benchmark("benchmarks.learning_curves", environment="libraries"),
     "search": Benchmark("benchmarks.search", environment="libraries"),
+    "onnx": Benchmark("benchmarks.onnx_runtime"),
     "serving": Benchmark("benchmarks.serving"),
     "records": Benchmark("benchmarks.records"),
     "alarm": Benchmark("benchmarks.default_alarm"),

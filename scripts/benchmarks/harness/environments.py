@@ -23,7 +23,7 @@ REQUIREMENTS = {
         "optbinning",
     ],
     "sklearn": [],
-    "onnx": ["fastapi", "httptools", "onnxruntime", "skl2onnx", "uvicorn", "uvloop"],
+    "onnx": ["fastapi", "httptools", "onnxruntime", "orjson", "skl2onnx", "uvicorn", "uvloop"],
     "mlserver": ["mlserver", "mlserver-sklearn"],
     "bentoml": ["bentoml", "httptools", "uvloop"],
     "mlflow": ["mlflow", "httptools", "uvloop"],

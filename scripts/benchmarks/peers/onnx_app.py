@@ -1,41 +1,34 @@
-"""The pipeline as an ONNX graph, run by ONNX Runtime behind typed FastAPI routes."""
+"""The pipeline as an ONNX graph, run by ONNX Runtime behind FastAPI routes.
 
+It is written for speed: orjson reads and writes the bodies, no model validates them, and the
+garbage collector is set as loanmark's is.
+"""
+
+import gc
 import json
-from operator import attrgetter
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
-from fastapi import FastAPI
-from pydantic import BaseModel, create_model
+import orjson
+from fastapi import FastAPI, Request, Response
 
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
 session = onnxruntime.InferenceSession("model.onnx", options)
 
 number_names, text_names = json.loads(Path("columns.json").read_text())
-get_numbers = attrgetter(*number_names)
-get_texts = attrgetter(*text_names)
-field_types = dict.fromkeys(number_names, float) | dict.fromkeys(text_names, str)
-Applicant = create_model("Applicant", **field_types)
+get_numbers = itemgetter(*number_names)
+get_texts = itemgetter(*text_names)
 
 app = FastAPI()
+gc.freeze()
+gc.set_threshold(100_000)
 
 
-class Batch(BaseModel):
-    rows: list[Applicant]
-
-
-class Prediction(BaseModel):
-    prediction: str
-    probabilities: dict[str, float]
-
-
-class Predictions(BaseModel):
-    predictions: list[Prediction]
-
-
-def score(rows: list[Applicant]) -> list[dict[str, object]]:
+def score(rows: list[dict[str, Any]]) -> list[dict[str, object]]:
     inputs = {
         "numbers": np.array(list(map(get_numbers, rows)), np.float32),
         "texts": np.array(list(map(get_texts, rows)), object),
@@ -47,11 +40,15 @@ def score(rows: list[Applicant]) -> list[dict[str, object]]:
     ]
 
 
-@app.post("/predict", response_model=Prediction)
-async def predict(applicant: Applicant) -> object:
-    return score([applicant])[0]
+def reply(body: object) -> Response:
+    return Response(orjson.dumps(body), media_type="application/json")
 
 
-@app.post("/predict/batch", response_model=Predictions)
-async def predict_batch(batch: Batch) -> object:
-    return {"predictions": score(batch.rows)}
+@app.post("/predict")
+async def predict(request: Request) -> Response:
+    return reply(score([orjson.loads(await request.body())])[0])
+
+
+@app.post("/predict/batch")
+async def predict_batch(request: Request) -> Response:
+    return reply({"predictions": score(orjson.loads(await request.body())["rows"])})

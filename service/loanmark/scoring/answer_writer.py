@@ -53,16 +53,16 @@ class AnswerWriter:
 
         # NaN becomes null: for the score without a policy, for a blank, and for no expected loss.
         places = scores.reasons.cases.shape[1] if scores.reasons else 0
-        numbers = np.full((row_count, class_count + 2 * places + 2), np.nan)
+        numbers = np.empty((row_count, class_count + 2 * places + 2))
         numbers[:, :class_count] = scores.probabilities
-        if scores.decisions is not None:
-            numbers[:, class_count] = points(scores.probabilities)
+        numbers[:, class_count] = (
+            np.nan if scores.decisions is None else points(scores.probabilities)
+        )
         if scores.reasons:
             numbers[:, class_count + 1 : -1 : 2] = scores.reasons.numbers
             numbers[:, class_count + 2 : -1 : 2] = scores.reasons.effects
         losses = self._version.expected_losses(scores)
-        if losses is not None:
-            numbers[:, -1] = losses
+        numbers[:, -1] = np.nan if losses is None else losses
         texts = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
         return b"".join(parts) % tuple(texts)
 

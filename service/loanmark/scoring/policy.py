@@ -58,7 +58,7 @@ class Policy(Frozen):
         `flagged` is true for a row with a warning, which is referred whatever its risk. `by_rules`
         is each row's strictest decision by the rules. They come last, and never soften a decision.
         """
-        decisions = (risk >= self.approve_below).astype(np.intp) + (risk >= self.decline_from)
+        decisions = np.add(risk >= self.approve_below, risk >= self.decline_from, dtype=np.intp)
         decisions[flagged] = REFER
         return decisions if by_rules is None else np.maximum(decisions, by_rules)
 
@@ -182,4 +182,5 @@ def points(probabilities: Array) -> Array:
     """The credit score: 600 at odds of 50 good to 1 bad, and 20 more for each doubling."""
     logs = np.log(np.maximum(probabilities, _LEAST_PROBABILITY))
     log_odds_of_good = logs[:, 1] - logs[:, 0]
-    return np.rint(100 * (POINTS_AT_EVEN_ODDS + POINTS_PER_LOG_ODDS * log_odds_of_good)) / 100
+    hundredths = 100 * POINTS_AT_EVEN_ODDS + 100 * POINTS_PER_LOG_ODDS * log_odds_of_good
+    return np.rint(hundredths) / 100

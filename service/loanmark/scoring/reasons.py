@@ -89,7 +89,7 @@ class Explainer:
         counts = np.add.reduce(ranked_effects > ROUNDING_NOISE, axis=1)
 
         shortfalls = {}
-        if decisions is not None and not counts.all():
+        if decisions is not None and np.count_nonzero(counts) < len(counts):
             unexplained = np.flatnonzero((counts == 0) & (decisions != APPROVE))
             if len(unexplained):
                 gaps = effects[unexplained] - self._lowest_effects

@@ -34,8 +34,6 @@ def refuse_repeated_keys(body: bytes, key_count: int) -> None:
 def count_keys(value: dict[str, Any]) -> int:
     """Count the keys of an object, of the objects in it, and of those in its lists."""
     count = len(value)
-    if {dict, list}.isdisjoint(map(type, value.values())):
-        return count
     for member in value.values():
         items = member if isinstance(member, list) else [member]
         count += sum([len(item) for item in items if isinstance(item, dict)])

@@ -44,7 +44,7 @@ def _parse_json(body: bytes) -> Any:
         value = orjson.loads(body)
     except orjson.JSONDecodeError:
         value = _parse_leniently(body)
-    if isinstance(value, dict):
+    if isinstance(value, dict) and body.count(b":") > len(value):  # as a flat object seldom has
         refuse_repeated_keys(body, count_keys(value))
     return value
 
