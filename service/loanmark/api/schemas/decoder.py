@@ -122,7 +122,9 @@ class RowsDecoder:
         fields += [(attributes[name], Any, msgspec.UNSET) for name in self._ignored]
         names = {attribute: name for name, attribute in attributes.items()}
         try:
-            row = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True)
+            row = msgspec.defstruct(
+                "Row", fields, rename=names, forbid_unknown_fields=True, gc=False
+            )
         except ValueError:  # msgspec takes no name with a quotation mark or a backslash
             return None
         rows_field: Any = ("rows", GenericAlias(list, row))
