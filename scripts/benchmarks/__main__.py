@@ -37,6 +37,7 @@ BENCHMARKS = {
     "sql": Benchmark("benchmarks.sql"),
     "scale": Benchmark("benchmarks.scale"),
     "tour": Benchmark("benchmarks.routes_and_commands"),
+    "workflow": Benchmark("benchmarks.policy_and_python"),
     "soak": Benchmark("benchmarks.soak"),
 }
 

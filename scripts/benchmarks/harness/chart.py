@@ -13,7 +13,7 @@ FIRST_ROW_TOP = 36
 ROW_HEIGHT = 24
 BOTTOM_MARGIN = 8
 
-AXIS_MINIMUM = 0.5
+AXIS_MINIMUM = 0.2
 MET_COLOUR = "#0072b2"
 MISSED_COLOUR = "#d55e00"
 TITLE = "Times as fast as the peer (log scale). A black mark is the target."
