@@ -30,14 +30,15 @@ class NumberCells:
 
     def __init__(self, block: Block, name: str) -> None:
         self._block = block
-        self._is_stored = block.stored_numbers.get(name)
         self.cells = block.column(name)
         whole = _whole_numbers(self.cells)
-        self._may_have_points = whole is None
         self.plain, self.is_written = self._cast(self.cells if whole is None else whole)
         if self.is_written.any():
             self.cells = self.cells.cast(pl.String).str.strip_chars()
             self.plain, self.is_written = self._cast(self.cells)
+        self._proves_point = self._is_ambiguous = np.zeros(len(block), bool)
+        if whole is None and self.cells.dtype == pl.String:
+            self._find_points(block.stored_numbers.get(name))
 
     @staticmethod
     def _cast(cells: pl.Series) -> tuple[Array, Array]:
@@ -62,28 +63,28 @@ class NumberCells:
         rows = np.flatnonzero(is_chosen)[firsts.to_numpy()]
         return dict(zip(texts.gather(firsts).to_list(), rows.tolist()))
 
-    @cached_property
-    def _points(self) -> tuple[Array, Array]:
-        """Which plain texts prove that the point is the decimal mark, and which are ambiguous."""
-        nowhere = np.zeros(len(self.cells), bool)
-        if self.cells.dtype != pl.String or not self._may_have_points:
-            return nowhere, nowhere
-        is_evidence = _is_true(self.cells.str.contains(".", literal=True)) & ~self.is_written
-        if self._is_stored is not None:
-            is_evidence &= ~self._is_stored
-        if not is_evidence.any():
-            return nowhere, nowhere
-        is_ambiguous = _is_true(self.cells.str.contains(_AMBIGUOUS))
-        return is_evidence & ~is_ambiguous, is_evidence & is_ambiguous
+    def _find_points(self, is_stored: Array | None) -> None:
+        """Marks the plain texts that prove the point to be the decimal mark, and the ambiguous."""
+        is_evidence = np.isfinite(self.plain)
+        if is_stored is not None:
+            is_evidence &= ~is_stored
+        if is_evidence.any():
+            is_evidence &= _is_true(self.cells.str.contains(".", literal=True))
+        # Only a text in this range can be ambiguous, so many columns are spared the search.
+        sizes = np.abs(self.plain)
+        self._is_ambiguous = is_evidence & (sizes >= 1) & (sizes < 1000)
+        if self._is_ambiguous.any():
+            self._is_ambiguous &= _is_true(self.cells.str.contains(_AMBIGUOUS))
+        self._proves_point = is_evidence & ~self._is_ambiguous
 
     @property
     def proves_point(self) -> bool:
-        return bool(self._points[0].any())
+        return bool(self._proves_point.any())
 
     @property
     def ambiguous_rows(self) -> Array:
         """The rows with a plain text such as `5.342`, whose point may group thousands."""
-        return np.flatnonzero(self._points[1])
+        return np.flatnonzero(self._is_ambiguous)
 
     def rows_holding(self, texts: Sequence[str]) -> Array:
         if not texts:
@@ -92,13 +93,12 @@ class NumberCells:
 
     def read(self, column: NumberInput, reader: NumberReader) -> Array:
         """Each row's value. What is wrong, and what shows the decimal mark, is left in `reader`."""
-        proves_point, is_ambiguous = self._points
         for_reader = self.is_written.copy()
         if reader.mark_for(column) == ",":
-            for_reader |= is_ambiguous
+            for_reader |= self._is_ambiguous
         # The reader needs one plain cell of each kind, to know which marks the file uses.
-        examples = [int(kind.argmax()) for kind in (proves_point, is_ambiguous) if kind.any()]
-        for row in examples:
+        kinds = self._proves_point, self._is_ambiguous
+        for row in [int(kind.argmax()) for kind in kinds if kind.any()]:
             reader.read(self._cell(self.cells[row], column, row))
         if not for_reader.any():
             return self.plain
@@ -118,7 +118,7 @@ class NumberCells:
 
 def _is_true(mask: pl.Series) -> Array:
     """A mask as an array, in which a null is false."""
-    return mask.eq_missing(True).to_numpy()
+    return (mask.eq_missing(True) if mask.has_nulls() else mask).to_numpy()
 
 
 def _positions(texts: pl.Series, distinct: Iterable[str]) -> Array:

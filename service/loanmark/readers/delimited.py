@@ -132,8 +132,7 @@ class TextTable(Table):
         )
         expected_separators = lines * (self._layout.width - 1)
         if has_quotes and separators != expected_separators:
-            in_cells = pl.all().str.count_matches(separator, literal=True).sum()
-            separators -= frame.select(pl.sum_horizontal(in_cells)).item()
+            separators -= pl.concat(frame.get_columns()).str.join().item().count(separator)
         if frame.height != lines or separators != expected_separators or quotes % 2:
             return None
         first_line = self._lines_read + 1
@@ -186,7 +185,8 @@ class TextTable(Table):
 
     def _as_block(self, frame: pl.DataFrame, lines: Array) -> Block:
         """The rows under the header's names. One that spills past the last column is damaged."""
-        named, spare = frame[:, : len(self.names)], frame.columns[len(self.names) :]
+        spare = frame.columns[len(self.names) :]
+        named = frame.drop(spare) if spare else frame
         is_empty = self._layout.empty_rows(named)
         named.columns = self.names
         block = Block(named, lines, is_empty)

@@ -72,11 +72,19 @@ def in_kind_of(source: Any, results: pl.DataFrame) -> Any:
         return results
     pandas = sys.modules["pandas"]
     ids = _original_ids(source, results)
-    arrays = {name: column.to_numpy() for name, column in results.to_dict().items()}
+    arrays = {name: _to_numpy(column) for name, column in results.to_dict().items()}
     # Left to itself, pandas would give a column of text another type when it is all blank.
     columns = {name: pandas.Series(array, dtype=array.dtype) for name, array in arrays.items()}
     columns |= {name: column.reset_index(drop=True) for name, column in ids.items()}
     return pandas.DataFrame(columns).set_axis(source.index)
+
+
+def _to_numpy(column: pl.Series) -> Array:
+    """A column's values. Rows share an enum's texts, where polars would make one for each row."""
+    if not isinstance(column.dtype, pl.Enum):
+        return column.to_numpy()
+    texts = np.array([*column.dtype.categories, None], object)
+    return texts.take(column.to_physical().cast(pl.UInt32).fill_null(len(texts) - 1).to_numpy())
 
 
 def _original_ids(source: Any, results: pl.DataFrame) -> dict[str, Any]:
@@ -108,6 +116,8 @@ def _from_pandas(column: Any) -> pl.Series:
         local_times = column.dt.tz_localize(None)
         no_time = np.datetime64("NaT", "us")
         return pl.Series(local_times.to_numpy(dtype=no_time.dtype, na_value=no_time))
+    if column.dtype == "string":
+        return pl.Series(column.to_numpy(dtype=object, na_value=None).tolist(), dtype=pl.String)
     cells = zip(column.astype(object).tolist(), is_blank.tolist())
     return pl.Series([None if blank else cell_text(cell) for cell, blank in cells], dtype=pl.String)
 

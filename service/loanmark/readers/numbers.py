@@ -168,7 +168,9 @@ def _complaint(numeral: Numeral | None, column: NumberInput) -> str:
     """What is wrong with a numeral in this column, or nothing."""
     if numeral is None:
         return "is not a finite number"
-    if not numeral.unit or (column.unit and unit_key(numeral.unit) == unit_key(column.unit)):
+    if numeral.unit in ("", column.unit):
+        return ""
+    if column.unit and unit_key(numeral.unit) == unit_key(column.unit):
         return ""
     if column.unit:
         return f"has the unit {quoted(numeral.unit)}, but training had {quoted(column.unit)}"

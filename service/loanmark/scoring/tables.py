@@ -235,7 +235,7 @@ def _result_columns(version: Version, scores: Scores) -> dict[str, pl.Series | A
 
 def _enum(choices: Sequence[str | None], positions: Array) -> pl.Series:
     """The choice at each position. Choices may repeat."""
-    return _choices(tuple(choices)).gather(positions)
+    return _choices(tuple(choices))[positions]
 
 
 @lru_cache(maxsize=64)
@@ -255,7 +255,7 @@ def _reason_columns(reasons: Reasons) -> dict[str, pl.Series]:
         numbers = np.where(is_used, reasons.numbers[:, place], np.nan)
         effects = np.where(is_used, reasons.effects[:, place], np.nan)
         number_texts = pl.Series(numbers, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
-        category = pl.Series(categories, dtype=pl.String).gather(cases)
+        category = pl.Series(categories, dtype=pl.String)[cases]
         parts = {
             "": _enum(features, cases),
             "_value": number_texts.fill_null(category),
@@ -269,7 +269,7 @@ def _reason_columns(reasons: Reasons) -> dict[str, pl.Series]:
 
 def _joined(texts: Sequence[str | None], applies: Array) -> pl.Series:
     """For each row, the texts that apply to it, or null. `applies` is (texts, rows)."""
-    column = pl.repeat(None, applies.shape[1], dtype=pl.String, eager=True)
+    column = pl.Series(dtype=pl.String).clear(applies.shape[1])
     used = [index for index in np.flatnonzero(applies.any(axis=1)).tolist() if texts[index]]
     if not used:
         return column
