@@ -81,7 +81,7 @@ def run_examples(page, folder, server=None, decimals=2):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/api.md", "docs/monitoring.md", "docs/records.md"]
+    "page", ["README.md", "docs/api.md", "docs/decisions.md", "docs/monitoring.md"]
 )
 def test_the_requests_work_against_the_demo(demo, page):
     run_examples(page, ROOT, demo)
