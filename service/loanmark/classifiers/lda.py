@@ -15,6 +15,9 @@ HISTOGRAM_BINS = 40
 # The most by which a fitted curve is scaled up. A column that is flat but for a few rows is far
 # from normal, and would otherwise get several times the effect that those rows can back.
 MAX_CURVE_WEIGHT = 1.5
+# In log odds. If a curve that is flat but for rounding were scaled up to standard units, the
+# variance that it is given for noise would make every other column look negligible.
+MIN_CURVE_SCALE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class LDA(Linear):
 
         # The class means, and the scatter within and between classes, in standard units.
         centre, scale = np.average(X, axis=0, weights=training.weights), column_scales(X)
+        if training.is_log_odds:
+            scale = np.maximum(scale, MIN_CURVE_SCALE)
         standardised = (X - centre) / scale
         means, within = _means_and_scatter(standardised, training)
         if training.is_log_odds:
