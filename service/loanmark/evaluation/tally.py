@@ -12,6 +12,7 @@ from loanmark.evaluation.figures import CalibrationBin, ClassRates, Figures, Ove
 from loanmark.evaluation.ranking import UNRANKED, Ranks
 from loanmark.evaluation.sample import ProbabilitySample
 from loanmark.evaluation.weights import relative_weights, whole_counts
+from loanmark.threads import parallel
 
 
 class Predictions(NamedTuple):
@@ -146,11 +147,14 @@ class Tally:
         counts = confusion.confusion_matrix(actual, predicted, weights, len(self.classes))
         calibration = calibration_table(actual == predicted, risk, weights)
         sampled_actual, sampled_probabilities, sampled_weights = self._sample.arrays()
-        per_class: list[ClassRates] = []
-        for class_number, label in enumerate(self.classes):
+
+        def class_rates(class_number: int) -> ClassRates:
             is_in_class = sampled_actual == class_number
             ranks = Ranks(is_in_class, sampled_probabilities[:, class_number], sampled_weights)
-            per_class.append({"label": label, **confusion.rates(counts, class_number, ranks.auc)})
+            rates = confusion.rates(counts, class_number, ranks.auc)
+            return {"label": self.classes[class_number], **rates}
+
+        per_class = list(parallel(class_rates, range(len(self.classes))))
         return {
             **self._overall_figures(counts, weights, calibration),
             "positive": None,

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +22,7 @@ from loanmark.training.fitting import Fitter, TrainingRows, Transforms
 SIDE_BY_SIDE_CELLS = 2_000_000
 
 Result = TypeVar("Result")
+Job = Callable[[], Any]
 # Is told the share of the work that is done.
 OnProgress = Callable[[float], None]
 # The out-of-fold results for each k. A classifier without a k has the one key None.
@@ -54,13 +57,16 @@ class Validated:
 
 
 def cross_validate(
-    rows: TrainingRows, config: Config, on_progress: OnProgress
+    rows: TrainingRows, config: Config, on_progress: OnProgress, side_jobs: Sequence[Job] = ()
 ) -> dict[str, Validated]:
-    """The out-of-fold results of each classifier. Every fold fits its own transform."""
+    """The out-of-fold results of each classifier. Every fold fits its own transform.
+
+    The `side_jobs` run beside the folds if memory allows, and otherwise not at all.
+    """
     folds = _Folds(rows, config)
     under_curves = config.transform_for(len(rows.classes)) == "curves"
     ks = [config.k] if config.k else candidate_ks(len(rows.y), under_curves)
-    validated = folds.validate(config.classifiers, ks, on_progress)
+    validated = folds.validate(config.classifiers, ks, on_progress, side_jobs)
     if under_curves and not config.k:  # the other transforms keep their textbook results
         for name, result in validated.items():
             _try_larger_ks(folds, name, result, ks[-1])
@@ -98,7 +104,11 @@ class _Folds:
         self._transforms: list[Transforms] = [{} for _ in range(config.folds)]
 
     def validate(
-        self, names: Sequence[str], ks: Sequence[int], on_progress: OnProgress
+        self,
+        names: Sequence[str],
+        ks: Sequence[int],
+        on_progress: OnProgress,
+        side_jobs: Sequence[Job] = (),
     ) -> dict[str, Validated]:
         """The out-of-fold results of these classifiers, at each of `ks` where they have a k."""
         rows, config = self.rows, self._config
@@ -112,23 +122,25 @@ class _Folds:
             }
 
         totals: dict[str, TalliesByK] = {name: {} for name in names}
-        for folds_done, results in enumerate(self._map(score_fold), 1):
+        for folds_done, results in enumerate(self._map(score_fold, side_jobs), 1):
             for name, tallies in results.items():
                 for k, tally in tallies.items():
                     totals[name].setdefault(k, Tally(rows.classes)).extend(tally)
             on_progress(folds_done / (config.folds + 1))  # the final fit is still to come
         return {name: Validated(np.concatenate(rows_by_fold[name]), totals[name]) for name in names}
 
-    def _map(self, work: Callable[[int], Result]) -> Iterator[Result]:
-        """The result for each fold. One that runs alone spreads its own blocks over the cores."""
+    def _map(self, work: Callable[[int], Result], side_jobs: Sequence[Job]) -> Iterator[Result]:
+        """The result for each fold. A job that runs alone spreads its own blocks over the cores."""
         folds = range(self._config.folds)
         width = len(self.rows.terms) + len(self.rows.classes)
         cells = (len(self.rows.y) + width) * width  # the rows, and a square such as a Hessian
-        side_by_side = len(folds) if cells < SIDE_BY_SIDE_CELLS else 0
-        if side_by_side % cores() == 1:  # the last fold would leave the other cores idle
-            side_by_side -= 1
-        yield from parallel(work, folds[:side_by_side])
-        yield from map(work, folds[side_by_side:])
+        if cells >= SIDE_BY_SIDE_CELLS:
+            return map(work, folds)
+        jobs: list[Job] = [*side_jobs, *(partial(work, fold) for fold in folds)]
+        # A last job that would leave all the other cores idle runs alone.
+        together = len(jobs) - 1 if len(jobs) % cores() == 1 else len(jobs)
+        results = chain(parallel(_run, jobs[:together]), map(_run, jobs[together:]))
+        return islice(results, len(side_jobs), None)
 
     def _rows_by_fold(self, name: str) -> list[Array]:
         is_validated = _validated_rows(name, self.rows, self._config.seed)
@@ -136,6 +148,10 @@ class _Folds:
             np.flatnonzero(is_validated & (self._fold_of_row == fold))
             for fold in range(self._config.folds)
         ]
+
+
+def _run(job: Job) -> Any:
+    return job()
 
 
 def rows_to_scan(training_rows: int, class_count: int) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -38,9 +39,16 @@ STRONGEST_SHOWN = 10
 def train(data: TrainingData, on_progress: OnProgress) -> Version:
     """Cross-validates each model, fits it to all the training rows, and tests it on the others."""
     rows, config = data.rows, data.config
-    validated = cross_validate(rows, config, on_progress)
-    fitter = Fitter(rows, config)
-    fitted = {name: fitter.fit(name, result.k) for name, result in validated.items()}
+    fit = cache(Fitter(rows, config).fit)
+
+    def fit_ahead() -> None:
+        """Only KNN has a setting that must wait for the folds."""
+        for name in config.classifiers:
+            if name != "knn":
+                fit(name, None)
+
+    validated = cross_validate(rows, config, on_progress, side_jobs=[fit_ahead])
+    fitted = {name: fit(name, result.k) for name, result in validated.items()}
 
     default = config.default_model or _default_model(fitted, validated)
     backtest = _backtest(data, validated[default]) if data.labels.positive else None

@@ -127,7 +127,7 @@ class Likelihood:
 
         loss = self.ridge_penalty(coefficients)
         gradient = self.ridge * coefficients
-        row_blocks = blocks(len(self.y), self.class_count + width, 1 << 16)
+        row_blocks = blocks(len(self.y), self.class_count + width)
         for block_loss, block_gradient in parallel(evaluate_block, row_blocks):
             loss += block_loss
             gradient += block_gradient
@@ -156,7 +156,7 @@ class Likelihood:
 
         within_classes = np.zeros((equations, width, width))
         between_classes = np.zeros((equations * self.is_coupled, equations, width, width))
-        row_blocks = blocks(len(sample), min(coefficients.size, 1024), 1 << 19)
+        row_blocks = blocks(len(sample), min(coefficients.size, 512), 1 << 19)
         for sums in parallel(sum_block, row_blocks):
             within_classes += sums.within_classes
             coupled = np.ix_(sums.coupled_classes, sums.coupled_classes)

@@ -65,8 +65,13 @@ class Logistic(Linear):
 def _starting_point(training: TrainingSet, likelihood: Likelihood) -> Point:
     """LDA's coefficients, which are cheap and usually close; or less, where they overshoot."""
     lda_coefficients = likelihood.to_standard_units(LDA.fit(training))
-    candidates = [likelihood.evaluate(share * lda_coefficients) for share in (1, 0.25, 0)]
-    return min(candidates, key=lambda point: point.loss)
+    best = likelihood.evaluate(lda_coefficients)
+    for share in (0.25, 0):
+        smaller = likelihood.evaluate(share * lda_coefficients)
+        if smaller.loss >= best.loss:  # the loss is convex, so from here it only rises
+            break
+        best = smaller
+    return best
 
 
 def _minimise(likelihood: Likelihood, start: Point) -> newton.Minimum[Point]:

@@ -67,6 +67,7 @@ class Basis:
         shape = (row_count, self.coefficient_count)
         matrix = csr_array((shares, coefficients, row_starts), shape=shape)
         matrix.eliminate_zeros()
+        matrix.sort_indices()  # or each copy of a block would be sorted again
         return matrix
 
     def _entries(self, values: Array) -> Array:

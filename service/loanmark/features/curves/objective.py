@@ -56,7 +56,6 @@ class CurvesObjective:
 
     `basis_matrix` is (rows, coefficients) and `positive` and `weights` are (rows,). A `penalty`
     turns the learning off, and fixes each variance at its initial value divided by that number.
-    `covariance` is the inverse of the latest Hessian, and so in the end that of the coefficients.
     """
 
     name = "The curves"
@@ -83,11 +82,19 @@ class CurvesObjective:
         ]
         square = (basis_matrix.shape[1], basis_matrix.shape[1])
         self.precision = np.zeros(square)
-        self.covariance = np.zeros(square)
+        self._root = np.zeros(square)  # R, where RᵀR is the inverse of the latest Hessian
+        self._covariance: Array | None = None
         self._log_loss_hessian = np.zeros(square)
         # The curvatures at which that Hessian was computed. Infinity makes it stale at the start.
         self._hessian_curvatures = np.full(len(positive), np.inf)
         self._projection: Projection | None = None
+
+    @property
+    def covariance(self) -> Array:
+        """The inverse of the latest Hessian, and so in the end the coefficients' covariance."""
+        if self._covariance is None:
+            self._covariance = self._root.T @ self._root
+        return self._covariance
 
     def start(self) -> Point:
         """Flat curves, with the intercept at the log odds of the positive class."""
@@ -123,12 +130,12 @@ class CurvesObjective:
         if variances_are_new:
             self._update_precision()
         if hessian_is_stale or variances_are_new:
-            root = inverse_root(self._log_loss_hessian + self.precision)
-            self.covariance = root.T @ root
+            self._root = inverse_root(self._log_loss_hessian + self.precision)
+            self._covariance = None
 
         residuals = self.weights * (self.positive - probabilities)
         negative_gradient = self.basis_matrix.T @ residuals - self.precision @ point.coefficients
-        step = self.covariance @ negative_gradient
+        step = self._root.T @ (self._root @ negative_gradient)
         if self._projection:
             step = self._projection(point.coefficients + step, self.covariance) - point.coefficients
         return Direction(step, decrement=step @ negative_gradient)
@@ -181,7 +188,7 @@ class CurvesObjective:
         variance v₀ keeps a small table from talking itself into noise.
         """
         precision = self.precision[prior.span, prior.span]
-        covariance = self.covariance[prior.span, prior.span]
+        covariance = self._root[:, prior.span].T @ self._root[:, prior.span]
         penalty_gradient = precision @ coefficients[prior.span]
         information = precision - precision @ covariance @ precision
 
