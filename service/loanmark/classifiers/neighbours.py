@@ -9,6 +9,10 @@ from loanmark.arrays import Array
 
 LEAF_SIZE = 32
 MAX_GROUP_SIZE = 32
+# About as many float32 scores as stay in a processor's cache.
+SCORES_PER_BLOCK = 1 << 20
+# The float32 numbers in a vector register. Matrices are fastest with sides in multiples of it.
+VECTOR_WIDTH = 16
 
 
 class Neighbours(NamedTuple):
@@ -75,7 +79,7 @@ class BruteForceIndex:
     """Scores every point in float32 to make a shortlist, and ranks the shortlist in float64.
 
     For a query q, a point x scores |x|² - 2 q·x, which is its squared distance less |q|². All the
-    scores come from one product of [q, 1] with `score_matrix`, (coordinates + 1, padded points),
+    scores come from the product of [q, 1] with `score_matrix`, (coordinates + 1, padded points),
     whose columns are [-2x, |x|²]. Points and queries are centred and scaled first, to suit float32.
     """
 
@@ -89,13 +93,15 @@ class BruteForceIndex:
         self.scale = float(np.abs(scaled).max()) or 1.0
         scaled /= self.scale
 
-        # The padding fills the last group, with scores too high to be chosen.
-        padded_count = point_count + (-point_count % MAX_GROUP_SIZE)
+        # The padding fills the groups, with scores too high to be chosen.
+        padded_count = point_count + (-point_count % (MAX_GROUP_SIZE * VECTOR_WIDTH))
         self.score_matrix = np.zeros((coordinate_count + 1, padded_count), np.float32)
         self.score_matrix[:-1, :point_count] = -2 * scaled.T
         self.score_matrix[-1, :point_count] = np.vecdot(scaled, scaled)
         self.score_matrix[-1, point_count:] = 1e30
         self.relative_error = (coordinate_count + 4) * float(np.finfo(np.float32).eps)
+        vectors_per_block = round(SCORES_PER_BLOCK / padded_count / VECTOR_WIDTH)
+        self.queries_per_block = VECTOR_WIDTH * min(max(vectors_per_block, 1), 4)
         self._buffers = threading.local()
 
     def search(self, queries: Array, count: int) -> Neighbours:
@@ -103,10 +109,9 @@ class BruteForceIndex:
         augmented = np.ones((len(queries), len(self.score_matrix)), np.float32)
         augmented[:, :-1] = np.minimum(np.maximum(scaled, -1e15), 1e15)
 
-        block_size = min(64, max(16, (1 << 21) // self.score_matrix.shape[1]))
         shortlists = []
-        for start in range(0, len(queries), block_size):
-            rows = slice(start, start + block_size)
+        for start in range(0, len(queries), self.queries_per_block):
+            rows = slice(start, start + self.queries_per_block)
             shortlists.append(self._shortlist(augmented[rows], queries[rows], count))
         indices, squared_distances, highest_score = _concatenate(shortlists)
 
@@ -122,51 +127,67 @@ class BruteForceIndex:
         """The least squared distance that a point outside the shortlist could have, (queries,).
 
         A point within r of the query q is no further than |q| + r from the centre, which bounds
-        the float32 error of its score.
+        the float32 error of its score by a share of (2|q| + r)², and so of 6|q|² + 3r².
         """
         squared_length = np.vecdot(scaled_queries, scaled_queries)
-        squared_radius = np.maximum(highest_score + squared_length, 0)
-        error = self.relative_error * (2 * np.sqrt(squared_length) + np.sqrt(squared_radius)) ** 2
+        squared_radius = highest_score + squared_length
+        error = self.relative_error * (6 * squared_length + 3 * squared_radius)
         return (squared_radius - error) * self.scale**2
 
     def _shortlist(self, augmented: Array, queries: Array, count: int) -> Shortlist:
-        scores = np.matmul(augmented, self.score_matrix, out=self._score_buffer(len(queries)))
-        row_starts = np.arange(0, scores.size, scores.shape[1])[:, None]
-        positions = _lowest_positions(scores, row_starts, count)
-        indices = positions - row_starts
+        """The `count` points with the lowest scores for each query.
+
+        The points are dealt into groups. The lowest `count` scores lie in the `count` groups with
+        the lowest minima, so only those groups need a closer look.
+        """
+        scores = self._scores(augmented, _group_size(len(self.points), count))
+        group_size, query_count, group_count = scores.shape
+        best_groups, _ = _lowest(scores.min(axis=0), count)
+
+        member_scores = scores.reshape(group_size, -1).take(best_groups.ravel(), axis=1)
+        best_members, highest_score = _lowest(member_scores.T.reshape(query_count, -1), count)
+        group_positions, members = np.divmod(best_members, group_size)
+        indices = members * group_count + (best_groups % group_count).take(group_positions)
+
         differences = self.points.take(indices, axis=0)
         differences -= queries[:, None, :]
-        squared_distances = np.vecdot(differences, differences)
-        return Shortlist(indices, squared_distances, scores.take(positions[:, -1]))
+        return Shortlist(indices, np.vecdot(differences, differences), highest_score)
 
-    def _score_buffer(self, query_count: int) -> Array:
-        """Room for the scores, (queries, padded points), which each thread keeps and reuses."""
-        if len(getattr(self._buffers, "scores", ())) < query_count:
-            self._buffers.scores = np.empty((query_count, self.score_matrix.shape[1]), np.float32)
-        return self._buffers.scores[:query_count]
+    def _scores(self, augmented: Array, group_size: int) -> Array:
+        """Every point's score, (group size, queries, groups), in a buffer that each thread reuses.
+
+        Point i is member `i // groups` of group `i % groups`. There is one product for each member,
+        which is small enough to be worked out in cache.
+        """
+        query_count, factor_count = augmented.shape
+        size = query_count * self.score_matrix.shape[1]
+        if len(getattr(self._buffers, "scores", ())) < size:
+            self._buffers.scores = np.empty(size, np.float32)
+        scores = self._buffers.scores[:size].reshape(group_size, query_count, -1)
+        matrix_by_member = self.score_matrix.reshape(factor_count, group_size, -1).swapaxes(0, 1)
+        return np.matmul(augmented, matrix_by_member, out=scores)
 
 
-def _lowest_positions(scores: Array, row_starts: Array, count: int) -> Array:
-    """The flat positions of each row's `count` lowest scores, (rows, count), the highest last.
-
-    A row's scores are dealt into groups. The lowest `count` scores lie in the `count` groups with
-    the lowest minima, so only those groups need a closer look.
-    """
-    row_count, width = scores.shape
+def _group_size(point_count: int, count: int) -> int:
+    """The size at which there are about as many groups as members in `count` of them."""
     group_size = MAX_GROUP_SIZE
-    while group_size > 1 and group_size * group_size * count > 2 * width:
+    while group_size > 1 and group_size * group_size * count > 2 * point_count:
         group_size //= 2
-    group_count = width // group_size
+    return group_size
 
-    group_minima = scores.reshape(row_count, group_size, group_count).min(axis=1)
-    best_groups = group_minima.argpartition(count - 1, axis=1)[:, :count]
-    member_offsets = np.arange(0, width, group_count)[:, None]
-    members = (best_groups + row_starts)[:, None, :] + member_offsets
 
-    member_scores = scores.take(members.reshape(row_count, -1))
-    best_members = member_scores.argpartition(count - 1, axis=1)[:, :count]
-    member_row_starts = np.arange(0, members.size, group_size * count)[:, None]
-    return members.take(best_members + member_row_starts)
+def _lowest(values: Array, count: int) -> tuple[Array, Array]:
+    """The flat positions of each row's `count` lowest values, and the highest of those values.
+
+    The positions are (rows, count), in no order, and the highest values are (rows,).
+    """
+    highest = np.partition(values, count - 1, axis=1)[:, count - 1]
+    positions = np.flatnonzero(values <= highest[:, None])
+    if len(positions) != len(values) * count:
+        # Some tie for the last place. `argpartition` chooses among them, but is slower.
+        row_starts = np.arange(0, values.size, values.shape[1])[:, None]
+        positions = values.argpartition(count - 1, axis=1)[:, :count] + row_starts
+    return positions.reshape(-1, count), highest
 
 
 def _concatenate(shortlists: list[Shortlist]) -> Shortlist:
