@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.loan_tables import LoanTable
 from loanmark.classifiers.base import TrainingSet
+from loanmark.classifiers.forest import Forest, grow
 from loanmark.classifiers.knn import KNN
 from loanmark.evaluation import calibration
 from loanmark.features.curves import fit_curves
@@ -83,6 +85,14 @@ def prepare_curves_fit(dataset: Dataset, train_rows: np.ndarray) -> Callable[[],
 def fit_knn(X: np.ndarray, y: np.ndarray, k: int) -> Callable[[np.ndarray], np.ndarray]:
     """Fit KNN on two classes, and return its function from queries to class probabilities."""
     return KNN.fit(TrainingSet(X, y, 2, k=k)).probabilities
+
+
+def fit_forest(X: np.ndarray, y: np.ndarray) -> tuple[Callable[[np.ndarray], np.ndarray], Any]:
+    """Fit a forest on two classes. Return its function from rows to class probabilities, and
+    scikit-learn's forest of the same trees.
+    """
+    training = TrainingSet(X, y, 2)
+    return Forest.fit(training).probabilities, grow(training)
 
 
 def calibration_error(is_positive: np.ndarray, risks: np.ndarray) -> float:

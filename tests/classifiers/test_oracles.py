@@ -77,6 +77,13 @@ def test_the_forest_in_arrays_answers_as_the_forest_that_was_grown(seed, classes
     assert_allclose(Forest.fit(training).probabilities(queries), oracle, atol=1e-12)
 
 
+def test_the_forest_gives_the_same_bits_in_large_and_small_batches(seed, classes):
+    model = Forest.fit(random_training_set(seed, classes))
+    queries = random_training_set(seed + 9, classes, rows=3000).X
+    in_small_batches = [model.probabilities(batch) for batch in np.array_split(queries, 30)]
+    assert np.array_equal(model.probabilities(queries), np.vstack(in_small_batches))
+
+
 def test_one_extreme_value_on_the_expected_side_changes_no_textbook_fit(seed, classes):
     training = random_training_set(seed, classes, columns=1, penalty=0)
     plain = Logistic.fit(training)
