@@ -183,10 +183,13 @@ def _lowest(values: Array, count: int) -> tuple[Array, Array]:
     """
     highest = np.partition(values, count - 1, axis=1)[:, count - 1]
     positions = np.flatnonzero(values <= highest[:, None])
-    if len(positions) != len(values) * count:
-        # Some tie for the last place. `argpartition` chooses among them, but is slower.
-        row_starts = np.arange(0, values.size, values.shape[1])[:, None]
-        positions = values.argpartition(count - 1, axis=1)[:, :count] + row_starts
+    if len(positions) > len(values) * count:
+        # Some tie for the last place. Each row puts those last, and keeps its first `count`.
+        rows = positions // values.shape[1]
+        is_tied = values.take(positions) == highest.take(rows)
+        tied_last = (2 * rows + is_tied).argsort(kind="stable")
+        row_starts = rows.searchsorted(np.arange(len(values)))
+        positions = positions.take(tied_last).take(row_starts[:, None] + np.arange(count))
     return positions.reshape(-1, count), highest
 
 
