@@ -1,6 +1,7 @@
 """Throughput, latency, start-up time and memory of loanmark's server against the peer servers.
 
 Each serves logistic regression on German credit's 20 columns from one core, with wrk on the other.
+The four model servers may use wrk's core as well.
 """
 
 import json
@@ -16,8 +17,8 @@ from benchmarks.harness.environments import peer_program
 from benchmarks.harness.results import Ratio, print_table, record_ratio
 from benchmarks.harness.servers import BOTH_CORES, post_json
 from benchmarks.harness.timing import run_loanmark, run_process
-from benchmarks.harness.wrk import LoadResult, best_load_test, load_test
-from benchmarks.peers.servers import ADAPTERS, Rows, ServerAdapter, loanmark_server
+from benchmarks.harness.wrk import LoadResult, best_load_test, highest_throughput, load_test
+from benchmarks.peers.servers import ADAPTERS, Rows, ServerAdapter, loanmark_server, peer_setups
 
 RISK_TOLERANCE = 1e-5
 
@@ -77,11 +78,20 @@ def measure_loanmark(file: Path, rows: Rows) -> LoanmarkResult:
 
 
 def measure_peer(name: str, file: Path, rows: Rows) -> ServerResult:
-    """Fit and export the peer's model in its own environment, and then measure its server."""
+    """Fit and export the peer's model in its own environment, and then measure its server.
+
+    Each figure is the best of those that the peer's setups give.
+    """
     export_model = [peer_program(name), "-m", "benchmarks.peers.export_model"]
     run_process([*export_model, name, file, german_credit.TARGET])
     expected_risks = json.loads(Path("expected.json").read_text())
-    return measure_server(ADAPTERS[name](), rows, expected_risks)
+    results = [measure_server(adapter, rows, expected_risks) for adapter in peer_setups(name)]
+    return ServerResult(
+        single=highest_throughput(result.single for result in results),
+        batch=highest_throughput(result.batch for result in results),
+        seconds_to_ready=min(result.seconds_to_ready for result in results),
+        megabytes=min(result.megabytes for result in results),
+    )
 
 
 def measure_one_connection(adapter: ServerAdapter, rows: Rows) -> LoadResult:

@@ -24,7 +24,7 @@ REQUIREMENTS = {
     ],
     "sklearn": [],
     "onnx": ["fastapi", "httptools", "onnxruntime", "orjson", "skl2onnx", "uvicorn", "uvloop"],
-    "mlserver": ["mlserver", "mlserver-sklearn"],
+    "mlserver": ["mlserver", "mlserver-sklearn", "httptools"],
     "bentoml": ["bentoml", "httptools", "uvloop"],
     "mlflow": ["mlflow", "httptools", "uvloop"],
     "litserve": ["litserve"],

@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,8 +56,11 @@ def load_test(
 def best_load_test(url: str, bodies: Sequence[Any]) -> LoadResult:
     """Warm the server up, run several load tests, and return that with the highest throughput."""
     load_test(url, bodies, seconds=WARM_UP_SECONDS)
-    trials = [load_test(url, bodies, seconds=TRIAL_SECONDS) for _ in range(TRIALS)]
-    return max(trials, key=lambda trial: trial.requests_per_second)
+    return highest_throughput(load_test(url, bodies, seconds=TRIAL_SECONDS) for _ in range(TRIALS))
+
+
+def highest_throughput(results: Iterable[LoadResult]) -> LoadResult:
+    return max(results, key=lambda result: result.requests_per_second)
 
 
 def _write_bodies(bodies: Sequence[Any]) -> Path:

@@ -1,4 +1,8 @@
-"""One adapter for each server in the `serving` benchmark, loanmark's among them."""
+"""One adapter for each server in the `serving` benchmark, loanmark's among them.
+
+The model servers batch the requests that arrive together, with the settings that did best under the
+load test's 16 connections. MLflow's server has no request batching.
+"""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -7,6 +11,7 @@ from typing import Any
 
 from benchmarks.harness.environments import peer_program
 from benchmarks.harness.servers import (
+    BOTH_CORES,
     ONE_CORE,
     Server,
     free_port,
@@ -26,7 +31,8 @@ class ServerAdapter:
     """How to start a server and call it.
 
     `make_body` wraps rows as the server takes them. `read_risks` takes each row's probability of
-    "bad" from the reply. `variables` are added to the server's environment.
+    "bad" from the reply. `variables` are added to the server's environment. A server with more
+    `cores` than one shares the second with the load generator.
     """
 
     command: Command
@@ -35,12 +41,17 @@ class ServerAdapter:
     make_body: Callable[[Rows], Any]
     read_risks: Callable[[Any], list[float]]
     variables: dict[str, str] = field(default_factory=dict)
+    cores: str = ONE_CORE
 
-    def start(self, probe_row: Row, cores: str = ONE_CORE) -> AbstractContextManager[Server]:
+    def start(self, probe_row: Row, cores: str | None = None) -> AbstractContextManager[Server]:
         """Run the server for a `with` block, which begins once it has scored `probe_row`."""
         probe_body = self.make_body([probe_row])
         return running_server(
-            self.command, self.single_path, probe_body, cores=cores, variables=self.variables
+            self.command,
+            self.single_path,
+            probe_body,
+            cores=cores or self.cores,
+            variables=self.variables,
         )
 
 
@@ -66,6 +77,7 @@ def onnx_server() -> ServerAdapter:
 
 
 def mlserver_server() -> ServerAdapter:
+    """One process, since passing each batch to inference workers costs more than it saves."""
     return ServerAdapter(
         command=[peer_program("mlserver", "mlserver"), "start", "mlserver"],
         single_path="/v2/models/loans/infer",
@@ -79,30 +91,36 @@ def mlserver_server() -> ServerAdapter:
             "MLSERVER_METRICS_PORT": str(free_port()),
             "MLSERVER_PARALLEL_WORKERS": "0",
             "MLSERVER_DEBUG": "false",
+            "MLSERVER_GZIP_ENABLED": "false",
         },
+        cores=BOTH_CORES,
     )
 
 
-def bentoml_server() -> ServerAdapter:
+def bentoml_server(workers: int = 1) -> ServerAdapter:
     bentoml = peer_program("bentoml", "bentoml")
     return ServerAdapter(
         command=[bentoml, "serve", "benchmarks.peers.bentoml_app:Loans", *LOOPBACK_OPTIONS],
         single_path="/predict",
-        batch_path="/predict",
+        batch_path="/predict_batch",
         make_body=_batch_body,
         read_risks=_risks_from_matrix,
+        variables={"WORKERS": str(workers)},
+        cores=BOTH_CORES,
     )
 
 
-def mlflow_server() -> ServerAdapter:
+def mlflow_server(workers: int = 1) -> ServerAdapter:
     mlflow = peer_program("mlflow", "mlflow")
-    model_options = ["-m", "mlflow-model", "--env-manager", "local"]
+    model_options = ["-m", "mlflow-model", "--env-manager", "local", "--workers", workers]
     return ServerAdapter(
         command=[mlflow, "models", "serve", *model_options, *LOOPBACK_OPTIONS],
         single_path="/invocations",
         batch_path="/invocations",
-        make_body=lambda rows: {"dataframe_records": rows},
+        make_body=_split_frame_body,
         read_risks=lambda reply: _risks_from_matrix(reply["predictions"]),
+        variables={"UVICORN_ACCESS_LOG": "false"},
+        cores=BOTH_CORES,
     )
 
 
@@ -113,6 +131,7 @@ def litserve_server() -> ServerAdapter:
         batch_path="/predict",
         make_body=_batch_body,
         read_risks=_risks_from_matrix,
+        cores=BOTH_CORES,
     )
 
 
@@ -127,12 +146,27 @@ ADAPTERS: dict[str, Callable[[], ServerAdapter]] = {
 }
 
 
+def peer_setups(name: str) -> list[ServerAdapter]:
+    """The ways to run a peer. There are two where a second worker helps with only some work."""
+    if name == "bentoml":
+        return [bentoml_server(workers=1), bentoml_server(workers=2)]
+    if name == "mlflow":
+        return [mlflow_server(workers=1), mlflow_server(workers=2)]
+    return [ADAPTERS[name]()]
+
+
 def _batch_body(rows: Rows) -> dict[str, Any]:
     return {"rows": rows}
 
 
 def _row_or_batch_body(rows: Rows) -> dict[str, Any]:
     return rows[0] if len(rows) == 1 else _batch_body(rows)
+
+
+def _split_frame_body(rows: Rows) -> dict[str, Any]:
+    """A request that names the columns once, which MLflow reads faster than a record a row."""
+    frame = {"columns": list(rows[0]), "data": [list(row.values()) for row in rows]}
+    return {"dataframe_split": frame}
 
 
 def _inference_protocol_body(rows: Rows) -> dict[str, Any]:
