@@ -2,7 +2,8 @@
 
 Both sides are timed as whole processes, so start-up counts. Each holds out a fifth of the rows,
 cross-validates the same models in five folds, and then fits, tests and saves them. loanmark also
-runs its guards, and fits its curves under the guarantees.
+runs its guards, and fits its curves under the guarantees. Memory is that of the largest process, so
+the peer's figure leaves out its two workers.
 
 The results are checked too. No model's held-out AUC or accuracy may be more than `MAX_SHORTFALL`
 below that of the peer's model of the same name.
