@@ -25,7 +25,7 @@ class Loans:
     def predict(self, rows: list[dict[str, Any]]) -> list[list[float]]:
         return self.model.predict_proba(pd.DataFrame(rows)).tolist()
 
-    # Requests that are already large lose by being batched.
+    # Requests that are already large gain nothing from being batched.
     @bentoml.api
     async def predict_batch(self, rows: list[dict[str, Any]]) -> list[list[float]]:
         return self.model.predict_proba(pd.DataFrame(rows)).tolist()

@@ -120,7 +120,8 @@ def mlflow_server(workers: int = 1) -> ServerAdapter:
         make_body=_split_frame_body,
         read_risks=lambda reply: _risks_from_matrix(reply["predictions"]),
         variables={"UVICORN_ACCESS_LOG": "false"},
-        cores=BOTH_CORES,
+        # One worker is slower when its threads may move between the cores.
+        cores=ONE_CORE if workers == 1 else BOTH_CORES,
     )
 
 
