@@ -1,7 +1,7 @@
 """Throughput, latency, start-up time and memory of loanmark's server against the peer servers.
 
 Each serves logistic regression on German credit's 20 columns from one core, with wrk on the other.
-The four model servers may use wrk's core as well.
+The four model servers may use wrk's core as well. `onnx_runtime` has the closer comparison.
 """
 
 import json
@@ -15,9 +15,9 @@ from benchmarks import german_credit
 from benchmarks.harness.arguments import read_arguments
 from benchmarks.harness.environments import peer_program
 from benchmarks.harness.results import Ratio, print_table, record_ratio
-from benchmarks.harness.servers import BOTH_CORES, post_json
+from benchmarks.harness.servers import post_json
 from benchmarks.harness.timing import run_loanmark, run_process
-from benchmarks.harness.wrk import LoadResult, best_load_test, highest_throughput, load_test
+from benchmarks.harness.wrk import LoadResult, best_load_test, highest_throughput
 from benchmarks.peers.servers import ADAPTERS, Rows, ServerAdapter, loanmark_server, peer_setups
 
 RISK_TOLERANCE = 1e-5
@@ -31,16 +31,6 @@ class ServerResult:
     batch: LoadResult
     seconds_to_ready: float
     megabytes: float
-
-
-@dataclass(frozen=True)
-class LoanmarkResult:
-    """What is measured of every server, and the further load tests of loanmark."""
-
-    server: ServerResult
-    batch_with_reasons: LoadResult
-    evaluate: LoadResult
-    one_connection: LoadResult
 
 
 def check_risks(adapter: ServerAdapter, url: str, rows: Rows, expected_risks: list[float]) -> None:
@@ -60,21 +50,10 @@ def measure_server(adapter: ServerAdapter, rows: Rows, expected_risks: list[floa
         return ServerResult(single, batch, server.seconds_to_ready, server.megabytes())
 
 
-def measure_loanmark(file: Path, rows: Rows) -> LoanmarkResult:
+def measure_loanmark(file: Path, rows: Rows) -> ServerResult:
     run_loanmark("score", file, "--output", "scored.csv")
     expected_risks = pl.read_csv("scored.csv")["probability_bad"].to_list()
-    adapter = loanmark_server()
-    server_result = measure_server(adapter, rows, expected_risks)
-
-    labelled_batch = {"rows": pl.read_csv(file).to_dicts()}
-    with adapter.start(rows[0]) as server:
-        assert post_json(f"{server.url}/evaluate", labelled_batch)["rows"] == len(rows)
-        return LoanmarkResult(
-            server=server_result,
-            batch_with_reasons=best_load_test(f"{server.url}/predict/batch", [{"rows": rows}]),
-            evaluate=best_load_test(f"{server.url}/evaluate", [labelled_batch]),
-            one_connection=load_test(f"{server.url}/predict", rows, connections=1),
-        )
+    return measure_server(loanmark_server(), rows, expected_risks)
 
 
 def measure_peer(name: str, file: Path, rows: Rows) -> ServerResult:
@@ -94,51 +73,6 @@ def measure_peer(name: str, file: Path, rows: Rows) -> ServerResult:
     )
 
 
-def measure_one_connection(adapter: ServerAdapter, rows: Rows) -> LoadResult:
-    with adapter.start(rows[0]) as server:
-        bodies = [adapter.make_body([row]) for row in rows]
-        return load_test(server.url + adapter.single_path, bodies, connections=1)
-
-
-def speedup(ours: LoadResult, peer: LoadResult) -> float:
-    return ours.requests_per_second / peer.requests_per_second
-
-
-def single_ratios_to_onnx(
-    ours: LoanmarkResult, onnx: ServerResult, onnx_one_connection: LoadResult
-) -> list[Ratio]:
-    throughput = speedup(ours.server.single, onnx.single)
-    latency = onnx.single.p99_ms / ours.server.single.p99_ms
-    one_connection = speedup(ours.one_connection, onnx_one_connection)
-    return [
-        Ratio("/predict: ONNX Runtime", throughput, target=2),
-        Ratio("/predict, p99: ONNX Runtime", latency, target=1),
-        Ratio("/predict, one connection: ONNX Runtime", one_connection, target=1),
-    ]
-
-
-def batch_ratios_to_onnx(ours: LoanmarkResult, onnx: ServerResult) -> list[Ratio]:
-    no_reasons = speedup(ours.server.batch, onnx.batch)
-    with_reasons = speedup(ours.batch_with_reasons, onnx.batch)
-    evaluate = speedup(ours.evaluate, onnx.batch)
-    return [
-        Ratio("/predict/batch, no reasons: ONNX Runtime", no_reasons, target=2),
-        Ratio("/predict/batch, with reasons: ONNX Runtime", with_reasons, target=1),
-        Ratio("/evaluate: ONNX Runtime's batches", evaluate, target=2),
-    ]
-
-
-def single_ratio_to_model_servers(ours: ServerResult, model_servers: list[ServerResult]) -> Ratio:
-    smallest_speedup = min(speedup(ours.single, peer.single) for peer in model_servers)
-    return Ratio("/predict: the best model server", smallest_speedup, target=50)
-
-
-def start_ratio_to_model_servers(ours: ServerResult, model_servers: list[ServerResult]) -> Ratio:
-    quickest_start = min(peer.seconds_to_ready for peer in model_servers)
-    start_speedup = quickest_start / ours.seconds_to_ready
-    return Ratio("Start to ready: the best model server", start_speedup, target=2)
-
-
 def print_servers(results: dict[str, ServerResult], batch_size: int) -> None:
     header = ["Server", "Requests a second", "p99", "Rows a second", "Start to ready", "Memory"]
     table_rows = [
@@ -155,33 +89,18 @@ def print_servers(results: dict[str, ServerResult], batch_size: int) -> None:
     print_table("Servers", header, table_rows)
 
 
-def print_ratios(
-    ours: LoanmarkResult, peers: dict[str, ServerResult], onnx_one_connection: LoadResult | None
-) -> None:
-    """Print the ratios to the peers that ran. Every peer but ONNX Runtime is a model server."""
-    onnx = peers.get("onnx")
-    model_servers = [result for name, result in peers.items() if name != "onnx"]
-    ratios = []
-    if onnx and onnx_one_connection:
-        ratios += single_ratios_to_onnx(ours, onnx, onnx_one_connection)
-    if model_servers:
-        ratios.append(single_ratio_to_model_servers(ours.server, model_servers))
-    if onnx:
-        ratios += batch_ratios_to_onnx(ours, onnx)
-    if model_servers:
-        ratios.append(start_ratio_to_model_servers(ours.server, model_servers))
+def print_ratios(ours: ServerResult, model_servers: list[ServerResult]) -> None:
+    """Print each ratio to the model server that is best at that work."""
+    single = max(peer.single.requests_per_second for peer in model_servers)
+    batch = max(peer.batch.requests_per_second for peer in model_servers)
+    start = min(peer.seconds_to_ready for peer in model_servers)
+    ratios = [
+        Ratio("/predict: the best model server", ours.single.requests_per_second / single, 50),
+        Ratio("1,000 rows: the best model server", ours.batch.requests_per_second / batch, 2),
+        Ratio("Start to ready: the best model server", start / ours.seconds_to_ready, 2),
+    ]
     table_rows = [[ratio.name, record_ratio(*ratio)] for ratio in ratios]
     print_table("Ratios", ["Work: peer", "Ratio"], table_rows)
-
-
-def measure_workers(worker_count: int, rows: Rows) -> list[str]:
-    """loanmark's throughput with this many workers, free to use both cores."""
-    adapter = loanmark_server("--workers", str(worker_count))
-    with adapter.start(rows[0], cores=BOTH_CORES) as server:
-        single = best_load_test(server.url + adapter.single_path, rows)
-        batch = best_load_test(server.url + adapter.batch_path, [adapter.make_body(rows)])
-    rows_per_second = batch.requests_per_second * len(rows)
-    return [str(worker_count), f"{single.requests_per_second:,.0f}", f"{rows_per_second:,.0f}"]
 
 
 def main() -> None:
@@ -192,21 +111,11 @@ def main() -> None:
 
     ours = measure_loanmark(file, rows)
     peer_names = [name for name in ADAPTERS if name in arguments.peers]
-    peers = {}
-    onnx_one_connection = None
-    for name in peer_names:
-        peers[name] = measure_peer(name, file, rows)
-        if name == "onnx":
-            onnx_one_connection = measure_one_connection(ADAPTERS[name](), rows)
-
-    print_servers({"loanmark": ours.server, **peers}, batch_size=len(rows))
-    if peers:
-        print_ratios(ours, peers, onnx_one_connection)
-    print_table(
-        "Workers, sharing two cores with wrk",
-        ["Workers", "Requests a second", "Rows a second"],
-        (measure_workers(worker_count, rows) for worker_count in (1, 2)),
-    )
+    peers = {name: measure_peer(name, file, rows) for name in peer_names}
+    print_servers({"loanmark": ours, **peers}, batch_size=len(rows))
+    model_servers = [result for name, result in peers.items() if name != "onnx"]
+    if model_servers:
+        print_ratios(ours, model_servers)
 
 
 if __name__ == "__main__":
