@@ -143,6 +143,11 @@ class Inputs(Frozen):
     def numbers(self) -> list[NumberInput]:
         return [column for column in self.columns if isinstance(column, NumberInput)]
 
+    @property
+    def decimal_mark(self) -> Mark | None:
+        """The decimal mark of the training table, if any of its numbers showed one."""
+        return next(filter(None, (column.decimal_mark for column in self.numbers)), None)
+
     @cached_property
     def example(self) -> dict[str, Value]:
         """An applicant with every input at its typical value."""

@@ -59,8 +59,7 @@ class Comparison:
             self.obstacle = Message("not comparable, since the target or its labels differ.")
             return
         # Training has already settled this table's decimal mark.
-        marks = [column.decimal_mark for column in new.manifest.inputs.numbers]
-        reader = NumberReader(next(filter(None, marks), "."))
+        reader = NumberReader(new.manifest.inputs.decimal_mark or ".")
         try:
             self._new, self._live = (_Reading(each, table, reader) for each in (new, live))
         except InputError as error:

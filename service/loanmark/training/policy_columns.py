@@ -53,8 +53,7 @@ def _read_quantities(
 ) -> tuple[Input, Array]:
     """A column of numbers or of dates. It is refused for the same faults as a scored one."""
     declared = config.column(name).model_copy(update={"type": "number", "role": Role.SCORED})
-    marks = (column.decimal_mark for column in version.manifest.model_inputs.numbers)
-    decimal = config.decimal or next(filter(None, marks), None)
+    decimal = config.decimal or version.manifest.model_inputs.decimal_mark
     config = config.model_copy(update={"columns": {name: declared}, "decimal": decimal})
     diagnostics = Diagnostics(config)
     read: tuple[Input, Array] | None
