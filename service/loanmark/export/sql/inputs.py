@@ -147,7 +147,7 @@ def _number(column: NumberInput, cell: str, has_try_cast: bool) -> str:
         value, is_number = double(digits), _is_number(digits)
     if Numeral({}, column.unit).has_word_unit:  # as in "< 1 year"
         bounds = [(f"{cell} LIKE '<%'", "-0.5e0"), (f"{cell} LIKE '>%'", "0.5e0")]
-        value += f" + {' '.join(case(bounds, '0').split())}"
+        value += f" + {syntax.one_line_case(bounds, '0')}"
     value = syntax.without(value, numbers_among(column.blank_codes))
     words = [
         (is_in(cell, _spellings([word])), number(code)) for word, code in column.word_codes.items()

@@ -204,4 +204,4 @@ def _clipped(value: str, limit: float) -> str:
         (f"{value} > {number(limit)}", number(limit)),
         (f"{value} < {number(-limit)}", number(-limit)),
     ]
-    return " ".join(case(bounds, value).split())
+    return syntax.one_line_case(bounds, value)

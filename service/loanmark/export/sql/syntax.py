@@ -92,6 +92,11 @@ def case(branches: Sequence[tuple[str, str]], otherwise: str = "NULL") -> str:
     return "\n".join(["CASE", *map(indented, lines), "END"])
 
 
+def one_line_case(branches: Sequence[tuple[str, str]], otherwise: str) -> str:
+    """A CASE on one line. Its parts must hold no text of a user's, whose spaces would be lost."""
+    return " ".join(case(branches, otherwise).split())
+
+
 def one_if(condition: str) -> str:
     """1 or 0. A condition that is unknown gives 0."""
     return case([(condition, "1")], "0")
